@@ -1,0 +1,1 @@
+"""Ways to run Masterfile and the servers it needs."""

@@ -1,0 +1,30 @@
+<project>
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>masterfile.local</groupId>
+  <artifactId>elasticsearch</artifactId>
+  <version>1</version>
+  <packaging>pom</packaging>
+
+  <dependencies>
+    <dependency>
+      <groupId>org.elasticsearch.distribution.integ-test-zip</groupId>
+      <artifactId>elasticsearch</artifactId>
+      <version>8.19.7</version>
+      <type>zip</type>
+    </dependency>
+  </dependencies>
+
+  <build>
+    <defaultGoal>dependency:unpack-dependencies</defaultGoal>
+    <plugins>
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <version>3.8.1</version>
+        <configuration>
+          <includeScope>runtime</includeScope>
+          <outputDirectory>files</outputDirectory>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
+</project>
