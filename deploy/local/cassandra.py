@@ -110,6 +110,8 @@ class Cassandra(Server):
             # The usual periodic mode confirms a write up to ten seconds before it is on disk.
             "commitlog_sync": "batch",
             "commitlog_total_space": "512MiB",
+            # Reads come from memory here, so more threads only compete for the cores.
+            "concurrent_reads": 4,
             "paxos_variant": "v2",
             "storage_compatibility_mode": "NONE",
             "memtable_allocation_type": "offheap_objects",
