@@ -1,0 +1,7 @@
+---
+lookup_options:
+  '^masterfile::\w+_password$':
+    convert_to: Sensitive
+
+# The compiler is for Faust, which has no wheel for ARM.
+masterfile::packages: [python3-venv, python3-dev, build-essential, git]

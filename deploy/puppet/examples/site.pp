@@ -1,0 +1,4 @@
+# The same for every environment: Hiera holds the differences.
+node default {
+  include masterfile
+}
