@@ -1,0 +1,1 @@
+"""Masterfile: a real-time master record of healthcare practitioners."""

@@ -1,0 +1,34 @@
+"""The `masterfile` command."""
+
+import logging
+from typing import Any
+
+import click
+
+from app.cli import dead_letters, keys, load, maintenance, practitioners, serve, sources
+from app.cli.common import printable
+from app.errors import MasterfileError
+
+
+class _Commands(click.Group):
+    def invoke(self, context: click.Context) -> Any:
+        try:
+            return super().invoke(context)
+        except MasterfileError as error:
+            raise click.ClickException(printable(str(error))) from None
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="practitioner-masterfile")
+def main() -> None:
+    """A real-time master record of healthcare practitioners.
+
+    Settings come from MASTERFILE_* variables or masterfile.toml. Data is kept in MASTERFILE_DATA, by default
+    ./masterfile-data.
+    """
+    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+
+
+for module in (serve, load, practitioners, sources, dead_letters, keys, maintenance):
+    for command in module.COMMANDS:
+        main.add_command(command)

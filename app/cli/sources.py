@@ -1,0 +1,73 @@
+"""Sources and their settings."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from app.cli.common import backend, count, json_option, print_json, print_table, say
+from app.errors import BadInput
+
+if TYPE_CHECKING:
+    from app.services.sources import SourceSummary
+
+
+@click.group()
+def sources() -> None:
+    """List sources, and set how each is read and trusted."""
+
+
+@sources.command("list")
+@json_option
+def list_(as_json: bool) -> None:
+    """List every source that has sent records or been set up."""
+    from app.services.sources import list_sources
+
+    _print(list_sources(backend().store), as_json)
+
+
+@sources.command("set")
+@click.argument("name")
+@click.option(
+    "--trust",
+    multiple=True,
+    metavar="[FIELD=]N",
+    help="From 0 to 100, for the source (50 by default) or one field. FIELD= alone removes a field's own. May repeat.",
+)
+@click.option("--unique/--no-unique", default=None, help="Whether the source has one record per person.")
+@click.option("--date-order", type=click.Choice(["mdy", "dmy"]), help="How to read 01/02/2024.")
+@json_option
+def set_(name: str, trust: tuple[str, ...], unique: bool | None, date_order: str | None, as_json: bool) -> None:
+    """Change a source's settings. Returns once groups and golden values have followed."""
+    from pydantic import ValidationError
+
+    from app.services.progress import Waiter
+    from app.services.sources import SourceChange, change_source, summary_of
+    from app.settings import describe
+
+    by_field = {field: level or None for field, _, level in (setting.rpartition("=") for setting in trust)}
+    try:
+        change = SourceChange.model_validate(
+            {"trust": by_field.pop("", None), "field_trust": by_field, "unique": unique, "date_order": date_order}
+        )
+    except ValidationError as error:
+        raise BadInput(describe(error)) from None
+    opened = backend()
+    source, batch = change_source(opened, name, change)
+    if batch:
+        say(f"Reading {count(batch.accepted, 'record')} again")
+        Waiter(opened).until_searchable(batch)
+    _print([summary_of(opened.store, source)], as_json)
+
+
+def _print(found: list["SourceSummary"], as_json: bool) -> None:
+    if as_json:
+        print_json(found)
+        return
+    rows = [["SOURCE", "TRUST", "UNIQUE", "LAST BATCH"]]
+    for one in found:
+        trust = " ".join([str(one.trust), *(f"{field}={level}" for field, level in one.field_trust.items())])
+        rows.append([one.name, trust, "yes" if one.unique else "no", one.last_batch_at or ""])
+    print_table(rows)
+
+
+COMMANDS = [sources]

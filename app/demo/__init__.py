@@ -1,0 +1,1 @@
+"""Invented practitioners and feeds, for the demo, tests and benchmarks."""

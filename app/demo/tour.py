@@ -1,0 +1,73 @@
+"""Sets up the demo, and says what to try."""
+
+import json
+import shlex
+import sys
+import tempfile
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from app.demo.feeds import FEEDS, write_feeds
+from app.errors import Conflict, NotFound
+from app.mappers.backend import Backend
+from app.services import files, practitioners
+from app.services.keys import create_key, revoke_key
+from app.services.sources import SourceChange, change_source, list_sources
+
+_RECORDS, _SEED = 5000, 1
+_SETTINGS = {
+    "registry": SourceChange(unique=True, field_trust={"npi": 90}),
+    "state-board": SourceChange(unique=True, field_trust={"first_name": 80, "middle_name": 80, "license": 90}),
+    "health-plan": SourceChange(trust=40, field_trust={"specialty": 60}),
+    "pharmacy": SourceChange(trust=30, field_trust={"dea": 80}),
+}
+_NEWCOMER = {"record_id": "1", "full_name": "Dr. Ottilie Brandywick, MD", "specialty": "Cardiology", "city": "Boston"}
+
+
+def load_feeds(backend: Backend, say: Callable[[str], None]) -> None:
+    present = {source.name for source in list_sources(backend.store)}
+    if present and "demo" not in present:
+        raise Conflict("This masterfile holds other records, and the demo would mix invented people into them")
+    change_source(backend, "demo", SourceChange(trust=60))
+    with tempfile.TemporaryDirectory() as folder:
+        for name, path in write_feeds(Path(folder), _RECORDS, _SEED).items():
+            source, _ = change_source(backend, name, _SETTINGS[name])
+            if not backend.store.last_batches.one(name):
+                with path.open("rb") as stream:
+                    feed, _ = files.open_feed(path, stream, source, "utf-8")
+                    status = files.load(backend, feed, source, path.name, None, lambda _: None)
+                say(f"Loaded {status.done:,} invented records from {name}")
+
+
+def guide(backend: Backend, data: Path, port: int) -> str:
+    """Makes a new key each time, as a stored one cannot be shown again."""
+    with suppress(NotFound):
+        revoke_key(backend.store, "demo")
+    key = create_key(backend.store, "demo", "admin")
+    cardiologists = practitioners.search(backend, "cardiology", limit=100).results
+    star = max(
+        cardiologists, key=lambda one: (len(one.records), len(one.other_names), len(one.last_name or ""), one.id)
+    )
+    last, url = (star.last_name or "").lower(), f"http://127.0.0.1:{port}"
+    misspelt = last[:2] + last[3] + last[2] + last[4:]
+    command = shlex.quote(str(Path(sys.executable).with_name("masterfile")))
+    return f"""
+Masterfile is serving {backend.index.count():,} invented practitioners from {len(FEEDS)} feeds at {url}
+Ctrl-C stops it. In another terminal:
+
+  export KEY={key}
+  export MASTERFILE_DATA={shlex.quote(str(data.absolute()))}
+
+Push a record, then search for it:
+
+  curl -H "Authorization: Bearer $KEY" -H "Content-Type: application/json" {url}/v1/sources/demo/records \\
+    -d '{json.dumps(_NEWCOMER)}'
+  curl -H "Authorization: Bearer $KEY" "{url}/v1/practitioners?q=brandiwick+cardiology"
+
+Search with a typo, see where each value came from, and look at what was refused:
+
+  {command} search {shlex.quote(f"cardiology {misspelt}")}
+  {command} show {star.id}
+  {command} dead-letters list
+"""

@@ -1,0 +1,78 @@
+"""For each golden field: when two values are the same, and how a winner is chosen."""
+
+from typing import Any, TypeVar
+
+import msgspec
+
+from app.golden.survivorship import Policy
+from app.records.model import Address, DeaRegistration, License, OtherName, Specialty, Value
+from app.records.standardize.identifiers import license_core
+from app.records.standardize.text import fold
+
+V = TypeVar("V", bound=Value)
+
+
+def _itself(value: Any) -> Any:
+    return value
+
+
+def _is_initial_of(short: str, full: str) -> bool:
+    return len(short) == 1 and full.startswith(short)
+
+
+def _lacks_parts_of(short: tuple[str, ...], full: tuple[str, ...]) -> bool:
+    return all(not part or part == other for part, other in zip(short, full, strict=True))
+
+
+def _fill_gaps(values: list[V]) -> V:
+    """The best value, with each part that it lacks from the next best that has it."""
+    parts = zip(*map(msgspec.structs.astuple, values), strict=True)
+    return type(values[0])(*(next(filter(None, choices), choices[0]) for choices in parts))
+
+
+def _address_key(address: Address) -> tuple[str, ...]:
+    return fold(address.street), fold(address.unit.rpartition(" ")[2]), fold(address.city), address.state, address.zip
+
+
+def _license_key(held: License) -> tuple[str, ...]:
+    return license_core(held.number), held.state, held.type
+
+
+def _dea_key(held: DeaRegistration) -> tuple[str, ...]:
+    return held.number, held.state
+
+
+def _specialty_key(specialty: Specialty) -> tuple[str, ...]:
+    return fold(specialty.name), specialty.taxonomy
+
+
+def name_key(name: OtherName) -> tuple[str, ...]:
+    return fold(name.first_name), fold(name.last_name)
+
+
+SINGLE = {
+    "npi": Policy("npi", _itself, changes=False),
+    "first_name": Policy("first_name", fold, changes=False, abridges=_is_initial_of),
+    "middle_name": Policy("middle_name", fold, changes=False, abridges=_is_initial_of),
+    "last_name": Policy("last_name", fold),
+    "suffix": Policy("suffix", _itself, changes=False),
+    "organization_name": Policy("organization_name", fold),
+    "sex": Policy("sex", _itself, changes=False),
+    "birth_date": Policy("birth_date", _itself, changes=False),
+    "death_date": Policy("death_date", _itself, changes=False),
+    "national_id": Policy("national_id", _itself, changes=False),
+}
+LISTS = {
+    "other_names": Policy("other_names", name_key),
+    "credentials": Policy("credential", _itself),
+    "specialties": Policy("specialty", _specialty_key, abridges=_lacks_parts_of),
+    "affiliations": Policy("affiliation", fold),
+    "addresses": Policy("address", _address_key, abridges=_lacks_parts_of),
+    "phones": Policy("phone", _itself),
+    "faxes": Policy("fax", _itself),
+    "emails": Policy("email", _itself),
+    "licenses": Policy("license", _license_key, abridges=_lacks_parts_of, combine=_fill_gaps),
+    "dea_registrations": Policy("dea", _dea_key, abridges=_lacks_parts_of, combine=_fill_gaps),
+    "exclusions": Policy("exclusion", _itself),
+}
+TRUST_NAMES = tuple(policy.trust_name for policy in (SINGLE | LISTS).values())

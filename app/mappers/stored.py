@@ -1,0 +1,119 @@
+"""What the store holds. Each is kept as JSON, so changing one changes the stored format: see docs/formats.md."""
+
+from typing import Any, Literal
+
+from msgspec import Raw, Struct
+
+from app.golden.model import Practitioner
+from app.matching.constraints import Facts
+from app.matching.traits import Traits
+from app.records.versions import Stamp, Standing
+
+NULL = Raw(b"null")
+Role = Literal["feed", "reader", "steward", "admin"]
+Stage = Literal["read", "validate", "standardize", "match", "consolidate"]
+
+
+class Version(Struct, array_like=True, gc=False):
+    stamp: Stamp
+    batch: str
+    # The record as received. Null for a deletion, and where an earlier version has the same digest.
+    raw: Raw
+
+
+class Head(Struct, array_like=True, gc=False):
+    """A record as it stands now."""
+
+    standing: Standing
+    # The step that last changed what matching sees. Links name the revisions that they were scored on.
+    revision: int
+    # None once deleted.
+    traits: Traits | None
+    keys: tuple[int, ...]
+    # A Profile, left encoded because matching reads many heads and needs none of it.
+    profile: Raw
+
+
+class Link(Struct, frozen=True, array_like=True, gc=False):
+    own_revision: int
+    other_revision: int
+    score: int
+
+
+class Node(Struct, array_like=True, gc=False):
+    """A record as the grouper knows it. Nothing else writes one."""
+
+    revision: int = 0
+    # None once deleted, and while only another record's link has named it.
+    facts: Facts | None = None
+    practitioner: int = 0
+    links: dict[str, Link] = {}
+
+
+class Published(Struct, omit_defaults=True, gc=False):
+    """With neither a practitioner nor `merged_into`, the id is retired."""
+
+    revision: int
+    practitioner: Practitioner | None = None
+    merged_into: int = 0
+
+
+class Batch(Struct):
+    id: str
+    source: str
+    accepted_at: int
+    # A file's name, "REST", or what else made the batch.
+    origin: str
+    # These count only what is already durable.
+    accepted: int = 0
+    parts: int = 0
+    # Accepted, but dead-lettered before the log, so in no part.
+    unreadable: int = 0
+
+
+class Retry(Struct):
+    """What the first request with an Idempotency-Key was, so that a retry is stamped and divided like it."""
+
+    accepted_at: int
+    digest: str
+
+
+class Tally(Struct, omit_defaults=True):
+    """What became of the records in one part of a batch. The first four add up to their number."""
+
+    new: int = 0
+    changed: int = 0
+    unchanged: int = 0
+    dead_lettered: int = 0
+    # Kept as a version, but behind one with a later date.
+    older: int = 0
+    # Shares its id and date with a differing record of the same batch.
+    conflicting: int = 0
+    versions: int = 0
+
+
+class DeadLetter(Struct):
+    id: str
+    source: str
+    record_id: str
+    origin: str
+    position: int
+    accepted_at: int
+    as_of: int | None
+    # As first received: an object, or text where it could not be read as one.
+    raw: Any
+    stage: Stage
+    reason: str
+    attempts: int
+    # The batch that brought it, then each replay that failed.
+    batches: list[str]
+    correction: dict[str, Any] | None = None
+    status: Literal["open", "replayed", "discarded"] = "open"
+
+
+class ApiKey(Struct):
+    name: str
+    role: Role
+    source: str | None
+    created_at: int
+    revoked: bool = False

@@ -1,0 +1,52 @@
+"""Blocking keys. Two records are compared only where they have one in common."""
+
+from xxhash import xxh3_64_intdigest
+
+from app.matching.traits import Traits
+
+_VARIANTS = 4
+# A key's last two bits give its class. A name at a place, and an identifier, are expected to have one holder or a
+# few, however many records repeat them.
+_WEAK, _NAME_AT_PLACE, _IDENTIFIER = 0, 1, 3
+
+
+def _key(text: str, key_class: int) -> int:
+    """Fits a signed 64-bit integer. A collision only adds a candidate."""
+    return (xxh3_64_intdigest(text.encode()) >> 3 << 2) | key_class
+
+
+def is_weak(key: int) -> bool:
+    return key & 3 == _WEAK
+
+
+def is_identifier(key: int) -> bool:
+    return key & 3 == _IDENTIFIER
+
+
+def identifier_key(kind: str, value: str) -> int:
+    return _key(f"{kind}:{value}", _IDENTIFIER)
+
+
+def keys_of(traits: Traits) -> tuple[int, ...]:
+    keys = [identifier_key("license", held) for held in traits.licenses]
+    keys += [identifier_key("mark", mark) for mark in traits.marks]
+    if traits.npi:
+        keys.append(identifier_key("npi", traits.npi))
+    if traits.national_id:
+        keys.append(identifier_key("national_id", traits.national_id))
+    first, last, state = traits.first, traits.last, traits.place.state
+    localities = {place.zip or place.city for place in (traits.place, traits.second_place)} - {""}
+    weak = []
+    if last:
+        keys += [_key(f"last at:{last}:{locality}", _NAME_AT_PLACE) for locality in localities]
+    if first and last:
+        # Sorted, so that swapped fields meet.
+        names = [(first, surname) for surname in (last, *traits.other_lasts[:_VARIANTS])]
+        names += [(given, last) for given in traits.other_firsts[:_VARIANTS]]
+        weak += [f"name:{min(name)}:{max(name)}" for name in names]
+        weak.append(f"initial:{first[0]}:{last}:{state}")
+    if len(first) > 1:
+        weak += [f"first at:{first}:{locality}" for locality in localities]
+    if traits.birth:
+        weak += [f"born:{traits.birth}:{name[:2]}" for name in (first, last) if name]
+    return tuple(sorted({*keys, *(_key(text, _WEAK) for text in weak)}))

@@ -1,0 +1,1 @@
+"""The stages, in order: intake, ingest, link, group, publish."""

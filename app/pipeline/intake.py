@@ -1,0 +1,137 @@
+"""Accepts a batch: stamps each record once, and makes it durable. All that enters the masterfile enters here."""
+
+import secrets
+from collections.abc import Iterable, Iterator
+
+import msgspec
+
+from app.mappers.backend import Backend
+from app.mappers.log import Message
+from app.mappers.stored import Batch, DeadLetter
+from app.pipeline.letters import file_letters, letter_id
+from app.pipeline.messages import Entry, Parcel, encode
+from app.records import limits
+from app.records.identity import identify
+from app.records.model import lane_of
+from app.records.readers.rows import Row
+from app.records.sources import Source
+from app.records.standardize.dates import read_moment
+from app.records.standardize.text import Invalid, clean
+from app.records.versions import Stamp, now, to_micros
+
+# With the last record that it takes, a parcel stays well under Kafka's default limit of 1 MB.
+_PARCEL_BYTES = 512 * 1024
+_PARCEL_RECORDS = 1000
+_encode = msgspec.json.Encoder().encode
+
+
+class Intake:
+    """One batch. Add to it, then `flush`; only what has been flushed is accepted."""
+
+    def __init__(
+        self,
+        backend: Backend,
+        source: Source,
+        origin: str,
+        as_of: int | None = None,
+        batch_id: str | None = None,
+        accepted_at: int | None = None,
+    ) -> None:
+        self._backend, self._source, self._as_of = backend, source, as_of
+        self.batch = Batch(batch_id or secrets.token_hex(12), source.name, accepted_at or now(), origin)
+        self._entries: list[Entry] = []
+        self._letters: list[DeadLetter] = []
+        self.pending_bytes = 0
+
+    def add(self, row: Row) -> None:
+        self._add(row, self.batch.accepted_at, self._as_of, "")
+
+    def add_replay(self, letter: DeadLetter, row: Row) -> None:
+        """Under its first stamp, so that it cannot overwrite what has come since."""
+        self._add(row, letter.accepted_at, letter.as_of, letter.id)
+
+    def add_deletion(self, record_id: str) -> None:
+        accepted = self.batch.accepted_at
+        self._entries.append(Entry(0, record_id, Stamp(accepted, accepted, "")))
+
+    def add_rereading(self, record_id: str, letter: str = "") -> None:
+        self._entries.append(Entry(0, record_id, None, letter=letter))
+
+    def flush(self) -> Batch:
+        """Blocks until all that was added is durable."""
+        store, batch = self._backend.store, self.batch
+        messages = list(self._messages())
+        self._backend.log.append(messages)
+        batch.accepted += len(self._entries) + len(self._letters)
+        if self._letters:
+            # What is not even a record may be too large for the log, so it goes straight to the dead letters.
+            file_letters(store, self._letters)
+            batch.unreadable += len(self._letters)
+        store.write(store.batches.changes({batch.id: batch}), store.last_batches.changes({batch.source: batch}))
+        self._entries, self._letters, self.pending_bytes = [], [], 0
+        return batch
+
+    def _add(self, row: Row, accepted: int, as_of: int | None, letter: str) -> None:
+        record_id, fault, raw = "", row.fault, _encode(row.raw)
+        self.pending_bytes += len(raw)
+        if not fault:
+            record_id, digest, updated_at = identify(row.raw)
+            if len(raw) > limits.RECORD_BYTES:
+                fault = f"The record has {len(raw):,} bytes, and the limit is {limits.RECORD_BYTES:,}"
+            elif len(record_id) > limits.RECORD_ID_LENGTH or not record_id.isprintable():
+                fault = f"A record_id may have up to {limits.RECORD_ID_LENGTH} printable characters"
+            else:
+                date = min(self._stated_date(updated_at) or as_of or accepted, accepted)
+                stamp = Stamp(date, accepted, digest)
+                self._entries.append(Entry(row.position, record_id, stamp, msgspec.Raw(raw), letter))
+                return
+        batch = self.batch
+        self._letters.append(
+            DeadLetter(
+                id=letter or letter_id(accepted, batch.id, row.position),
+                source=batch.source,
+                record_id=record_id[: limits.RECORD_ID_LENGTH],
+                origin=batch.origin,
+                position=row.position,
+                accepted_at=accepted,
+                as_of=as_of,
+                raw=row.raw,
+                stage="read",
+                reason=fault,
+                attempts=1,
+                batches=[batch.id],
+            )
+        )
+
+    def _stated_date(self, text: str) -> int | None:
+        """Standardizing reports a date that cannot be read."""
+        try:
+            readable = 0 < len(text) <= limits.VALUE_LENGTH and clean(text)
+            moment = read_moment(readable, self._source.date_order) if readable else None
+        except Invalid:
+            return None
+        return to_micros(moment) if moment else None
+
+    def _messages(self) -> Iterator[Message]:
+        batch, lanes = self.batch, self._backend.log.lanes
+        by_lane: list[list[Entry]] = [[] for _ in range(lanes)]
+        for entry in self._entries:
+            by_lane[lane_of(batch.source, entry.record_id, lanes)].append(entry)
+        for lane, entries in enumerate(by_lane):
+            for some in _parcel_loads(entries):
+                parcel = Parcel(batch.id, batch.parts, batch.source, batch.origin, self._as_of, some)
+                batch.parts += 1
+                yield Message(lane, encode(parcel), len(some))
+
+
+def _parcel_loads(entries: Iterable[Entry]) -> Iterator[list[Entry]]:
+    load: list[Entry] = []
+    size = 0
+    for entry in entries:
+        load.append(entry)
+        size += len(entry.raw) + 4 * len(entry.record_id) + 150
+        if len(load) == _PARCEL_RECORDS or size > _PARCEL_BYTES:
+            yield load
+            load, size = [], 0
+    if load:
+        yield load

@@ -1,0 +1,98 @@
+"""What travels between the stages. Each is JSON with a format number: see docs/formats.md."""
+
+from typing import Literal, TypeVar
+
+import msgspec
+from msgspec import Raw, Struct
+
+from app.errors import MasterfileError
+from app.mappers.stored import NULL
+from app.matching.blocks import BlockState
+from app.matching.constraints import Facts
+from app.records.versions import Stamp
+
+
+class Message(Struct, kw_only=True):
+    format: Literal[1] = 1
+
+
+M = TypeVar("M", bound=Message)
+
+
+class Entry(Struct, array_like=True, gc=False):
+    position: int
+    record_id: str
+    # None to read the stored record again, as after a change to its source's settings.
+    stamp: Stamp | None
+    raw: Raw = NULL
+    # The dead letter that this replays.
+    letter: str = ""
+
+
+class Parcel(Message):
+    """Intake to ingest: one part of a batch, all for one lane."""
+
+    batch: str
+    part: int
+    source: str
+    origin: str
+    as_of: int | None
+    entries: list[Entry]
+
+
+class Stored(Message):
+    """Ingest to link."""
+
+    # Records that matching must look at again.
+    relink: list[str] = []
+    # Records whose groups and golden values may have changed, though their links have not.
+    refresh: list[str] = []
+    # Keys that a record has given up.
+    vacated: list[int] = []
+    # The parts of batches that are done once all this has been published.
+    parts: list[str] = []
+
+
+class Scored(Struct, array_like=True, gc=False):
+    ref: str
+    revision: int
+    facts: Facts | None
+    keys: tuple[int, ...]
+    # The other record, its revision, and the score.
+    links: list[tuple[str, int, int]]
+
+
+class Linked(Message):
+    """Link to group."""
+
+    records: list[Scored] = []
+    # The states that the records' keys were seen in, where they were not open.
+    blocks: dict[int, BlockState] = {}
+    refresh: list[str] = []
+    vacated: list[int] = []
+    parts: list[str] = []
+
+
+class Grouped(Message):
+    """Group to publish."""
+
+    ids: list[int] = []
+    parts: list[str] = []
+
+
+class _Header(Struct):
+    format: int
+
+
+def encode(message: Message) -> bytes:
+    return msgspec.json.encode(message)
+
+
+def decode(body: bytes, kind: type[M]) -> M:
+    """Raises msgspec.DecodeError for what is no message at all."""
+    try:
+        return msgspec.json.decode(body, type=kind)
+    except msgspec.ValidationError:
+        if (found := msgspec.json.decode(body, type=_Header).format) > 1:
+            raise MasterfileError(f"A message has format {found}, which needs a newer Masterfile") from None
+        raise

@@ -1,0 +1,69 @@
+"""Builds the golden records of changed groups, stores them, and mirrors them into search.
+
+Every write carries the group's revision, so any number of workers may publish at once, in any order.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import msgspec
+
+from app.golden.consolidate import consolidate
+from app.golden.survivorship import Witness
+from app.lots import in_lots
+from app.mappers.index import Index
+from app.mappers.store import Store
+from app.mappers.stored import Published
+from app.matching.ids import Group
+from app.pipeline.failures import isolate
+from app.pipeline.letters import file_stored_records
+from app.pipeline.messages import Grouped
+from app.records.model import Profile, split_ref
+from app.records.versions import now
+from app.search.document import Document, document_of
+
+# Practitioners built at once, which bounds memory.
+_SLICE = 5000
+_decode_profile = msgspec.json.Decoder(Profile).decode
+
+
+def publish(store: Store, index: Index, messages: Sequence[Grouped]) -> None:
+    ids = sorted({number for message in messages for number in message.ids})
+    documents: list[Document] = []
+    removed: dict[int, int] = {}
+    for lot in in_lots(ids, _SLICE):
+        groups = store.groups.get(lot)
+        built, failures = isolate(list(groups.items()), lambda some: list(_with_documents(store, dict(some))))
+        if failures:
+            failed = [(ref, reason) for (_, group), reason in failures for ref in group.members]
+            file_stored_records(store, failed, "consolidate")
+        published = {}
+        for number, entry, document in (one for some in built for one in some):
+            published[number] = entry
+            if document:
+                documents.append(document)
+            else:
+                removed[number] = entry.revision
+        store.write(store.practitioners.changes(published))
+    index.put(documents, removed)
+    store.write(store.searchable.changes({part: now() for message in messages for part in message.parts}))
+
+
+def _with_documents(store: Store, groups: Mapping[int, Group]) -> Iterator[tuple[int, Published, Document | None]]:
+    for number, entry in build(store, groups):
+        yield number, entry, document_of(number, entry.revision, entry.practitioner) if entry.practitioner else None
+
+
+def build(store: Store, groups: Mapping[int, Group]) -> Iterator[tuple[int, Published]]:
+    heads = store.heads.get([ref for group in groups.values() for ref in group.members])
+    sources = store.settings_of({split_ref(ref)[0] for ref in heads})
+    for number, group in groups.items():
+        witnesses = []
+        for ref in group.members:
+            # A record deleted since the grouper's step is left out. The grouper is about to hear of it.
+            if (head := heads.get(ref)) and head.traits:
+                source, record_id = split_ref(ref)
+                witnesses.append(Witness(sources[source], record_id, head.standing.day, _decode_profile(head.profile)))
+        yield (
+            number,
+            Published(group.revision, consolidate(number, witnesses) if witnesses else None, group.merged_into),
+        )

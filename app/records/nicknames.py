@@ -1,0 +1,17 @@
+"""Which given names stand for which. Names are folded."""
+
+from functools import cache
+
+from nicknames import NickNamer
+
+
+@cache
+def _related() -> dict[str, frozenset[str]]:
+    namer = NickNamer()
+    names = {*namer.nickname_lookup, *namer.canonical_lookup}
+    return {name: frozenset(namer.nicknames_of(name) | namer.canonicals_of(name)) for name in names}
+
+
+def related_names(name: str) -> frozenset[str]:
+    """A name's nicknames, and the names that it is short for."""
+    return _related().get(name, frozenset())

@@ -1,0 +1,1 @@
+"""Streams rows out of files and request bodies."""

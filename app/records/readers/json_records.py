@@ -1,0 +1,60 @@
+"""JSON documents and JSON Lines."""
+
+from collections.abc import Iterator
+
+import msgspec
+
+from app.errors import BadInput, TooLarge
+from app.records import limits
+from app.records.readers.rows import Row
+
+_split = msgspec.json.Decoder(list[msgspec.Raw]).decode
+_TOO_DEEP = f"The record nests deeper than {limits.RECORD_DEPTH} levels"
+
+
+def read_document(text: str) -> list[Row]:
+    """An object, or an array of them."""
+    start = text.lstrip()[:1]
+    if start not in ("{", "["):
+        raise BadInput("The JSON must be an object or an array of objects")
+    try:
+        items = _split(text) if start == "[" else [msgspec.json.decode(text, type=msgspec.Raw)]
+    except msgspec.DecodeError as error:
+        raise BadInput(f"The JSON cannot be read: {error}") from None
+    except RecursionError:
+        raise BadInput(_TOO_DEEP) from None
+    if len(items) > limits.BODY_RECORDS:
+        raise TooLarge(f"The array has more than {limits.BODY_RECORDS:,} records: split it, or use JSON Lines")
+    return [_row(position, bytes(item).decode()) for position, item in enumerate(items, 1)]
+
+
+def read_json_lines(lines: Iterator[str]) -> Iterator[Row]:
+    for number, line in enumerate(lines, 1):
+        if line.strip():
+            row = _row(number, line.strip())
+            if row.fault.startswith("The line is not JSON") and not line.endswith(("\n", "\r")):
+                raise BadInput(f"The text stops in the middle of line {number}: it seems cut short. {row.fault}")
+            yield row
+
+
+def _row(position: int, text: str) -> Row:
+    try:
+        value = msgspec.json.decode(text)
+    except msgspec.ValidationError as error:
+        return Row(position, text, f"The record has a value that cannot be held: {error}")
+    except msgspec.DecodeError as error:
+        return Row(position, text, f"The line is not JSON: {error}")
+    except RecursionError:
+        return Row(position, text, _TOO_DEEP)
+    return check_record(position, value, text)
+
+
+def check_record(position: int, value: object, text: str) -> Row:
+    if not isinstance(value, dict):
+        return Row(position, text, "The record is not a JSON object")
+    level: list[object] = [value]
+    for _ in range(limits.RECORD_DEPTH):
+        members = (member for item in level for member in (item.values() if isinstance(item, dict) else item))  # type: ignore[attr-defined]
+        if not (level := [member for member in members if isinstance(member, dict | list)]):
+            return Row(position, value)
+    return Row(position, text, _TOO_DEEP)

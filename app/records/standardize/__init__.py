@@ -1,0 +1,1 @@
+"""Turns each raw value into its standard form, or says what is wrong with it."""

@@ -1,0 +1,34 @@
+"""Phone numbers and email addresses."""
+
+import re
+from functools import lru_cache
+
+import phonenumbers
+
+from app.records.standardize.identifiers import is_filler
+from app.records.standardize.text import CACHE, Invalid, undo_number
+
+_EMAIL = re.compile(r"[^@\s<>,;]+@[^@\s<>,;.]+(?:\.[^@\s<>,;.]+)+")
+
+
+@lru_cache(maxsize=CACHE)
+def read_phone(text: str, country: str = "") -> str:
+    """E.164, without any extension."""
+    region = country if country in phonenumbers.SUPPORTED_REGIONS else "US"
+    try:
+        number = phonenumbers.parse(undo_number(text), region)
+    except phonenumbers.NumberParseException:
+        raise Invalid("is not a phone number") from None
+    if phonenumbers.is_possible_number_with_reason(number) != phonenumbers.ValidationResult.IS_POSSIBLE:
+        raise Invalid("has too few or too many digits")
+    digits = phonenumbers.national_significant_number(number)
+    if is_filler(digits):
+        raise Invalid("is filler")
+    return f"+{number.country_code}{digits}"
+
+
+def read_email(text: str) -> str:
+    email = text.lower().removeprefix("mailto:")
+    if not _EMAIL.fullmatch(email):
+        raise Invalid("is not an email address")
+    return email

@@ -1,0 +1,76 @@
+"""Dates and times, as people spell them."""
+
+import re
+from datetime import UTC, datetime, timedelta
+from functools import lru_cache
+
+from dateutil import parser
+
+from app.records.sources import DateOrder
+from app.records.standardize.text import CACHE, Invalid, undo_number
+
+NUMERIC = re.compile(r"(\d{1,2})[/.-](\d{1,2})[/.-](\d{4}|\d{2})(?!\d)")
+_NO_DATE = re.compile(r"[0/. -]+|(?:9999|2999)-?12-?31.*|12/31/(?:9999|2999)")
+_SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
+# dateutil fills what a text lacks from a default. Parsing with two shows whether anything was filled.
+_DEFAULTS = (datetime(1904, 1, 1, tzinfo=UTC), datetime(1908, 3, 2, tzinfo=UTC))
+_US_ZONES = {
+    f"{zone}{season}T": (hours + (season == "D")) * 3600
+    for zone, hours in {"E": -5, "C": -6, "M": -7, "P": -8}.items()
+    for season in "SD"
+}
+
+
+@lru_cache(maxsize=CACHE)
+def read_moment(text: str, order: DateOrder | None = None) -> datetime | None:
+    """None for a stand-in such as 00000000. A time without a zone is UTC; 01/02/2024 is in January by default."""
+    text = undo_number(text)
+    if _NO_DATE.fullmatch(text):
+        return None
+    try:
+        moment = _parse(text, order == "dmy")
+    except Invalid:
+        raise
+    except (ValueError, ArithmeticError):
+        raise Invalid("is not a date") from None
+    if not 1880 <= moment.year <= 2200:
+        raise Invalid("is not between 1880 and 2200")
+    return moment
+
+
+def _parse(text: str, day_first: bool) -> datetime:
+    if text.isdigit() and len(text) == 5:
+        return _SPREADSHEET_EPOCH + timedelta(days=int(text))
+    if text.isdigit() and len(text) in (10, 13):
+        return datetime.fromtimestamp(int(text) / 10 ** (len(text) - 10), UTC)
+    if text.isdigit() and len(text) not in (8, 14):
+        raise ValueError(text)
+    numeric = NUMERIC.match(text)
+    # dateutil would quietly swap a day and month that do not fit, and read the rest of the column the other way.
+    if numeric and int(numeric[2 if day_first else 1]) > 12:
+        raise Invalid(f"is not a date in {'day/month' if day_first else 'month/day'}/year order")
+    try:
+        moment = datetime.fromisoformat(text)
+    except ValueError:
+        moment, check = (
+            parser.parse(text, default=default, dayfirst=day_first and bool(numeric), tzinfos=_US_ZONES)
+            for default in _DEFAULTS
+        )
+        if moment != check:
+            raise Invalid("lacks a day, month or year") from None
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+def read_date(text: str, order: DateOrder | None = None) -> str:
+    moment = read_moment(text, order)
+    return moment.date().isoformat() if moment else ""
+
+
+def read_past_date(text: str, order: DateOrder | None, today: str) -> str:
+    """A date that has already come, such as a birth: 1/2/65 is in 1965."""
+    date = read_date(text, order)
+    if date <= today:
+        return date
+    if date[:4] not in text and not text.isdigit():
+        return f"{int(date[:4]) - 100}{date[4:]}"
+    raise Invalid("is in the future")

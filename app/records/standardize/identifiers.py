@@ -1,0 +1,92 @@
+"""NPIs, DEA numbers, licences and national ids."""
+
+import re
+from functools import lru_cache
+
+from stdnum import luhn
+
+from app.records.standardize.text import CACHE, Invalid, fold, undo_number
+
+_SEPARATORS = re.compile(r"[\s,.-]")
+_DEA = re.compile(r"([A-HJ-NP-UX][A-Z9])([0-9]{7})(?:-?([A-Z0-9]{1,10}))?")
+_SCHEDULES = re.compile(r"(?:[2-5]N?)+")
+_ROMAN_SCHEDULES = {"II": "2", "III": "3", "IV": "4", "V": "5"}
+_LICENSE_STATUSES = {
+    "active": ("current", "valid", "clear", "clearactive", "goodstanding", "ingoodstanding"),
+    "expired": ("lapsed",),
+    "surrendered": ("voluntarysurrender", "voluntarilysurrendered"),
+    "probation": ("onprobation", "probationary"),
+}
+_STATUS_OF = {spelling: status for status, spellings in _LICENSE_STATUSES.items() for spelling in spellings}
+
+
+def is_filler(digits: str) -> bool:
+    """Digits typed to get past a form: all alike, or counting up or down."""
+    return len(digits) >= 5 and (len(set(digits)) == 1 or digits in "01234567890" or digits in "9876543210")
+
+
+@lru_cache(maxsize=CACHE)
+def read_npi(text: str) -> str:
+    digits = _SEPARATORS.sub("", undo_number(text))
+    if not digits.strip("0"):
+        return ""
+    if not re.fullmatch(r"[12][0-9]{9}", digits):
+        raise Invalid("is not ten digits starting with 1 or 2")
+    if not luhn.is_valid("80840" + digits):
+        raise Invalid("fails its check digit")
+    return digits
+
+
+def is_filler_npi(npi: str) -> bool:
+    """Such an NPI is well formed, and is shown, but says little of who a record is."""
+    return is_filler(npi[:9]) or is_filler(npi[1:9])
+
+
+def read_dea(text: str) -> str:
+    """A hospital's number keeps the suffix that it gave the practitioner, after a hyphen."""
+    parts = _DEA.fullmatch(text.upper().replace(" ", ""))
+    if not parts:
+        raise Invalid("is not two letters and seven digits")
+    letters, digits, suffix = parts.groups()
+    values = [int(digit) for digit in digits]
+    if (sum(values[0:6:2]) + 2 * sum(values[1:6:2])) % 10 != values[6]:
+        raise Invalid("fails its check digit")
+    if not any(values):
+        raise Invalid("is filler")
+    return f"{letters}{digits}-{suffix}" if suffix else letters + digits
+
+
+def read_schedules(text: str) -> tuple[str, ...]:
+    """From forms such as "22N 33N 4 5", "2,2N,3" and "II, IIN, III"."""
+    text = re.sub(r"(?:C-?)?(III|II|IV|V)", lambda roman: _ROMAN_SCHEDULES[roman[1]], text.upper())
+    text = re.sub(r"([2-5])-([2-5])", lambda span: "2345"[int(span[1]) - 2 : int(span[2]) - 1], text)
+    text = re.sub(r"[\s,;/|]", "", text)
+    if not _SCHEDULES.fullmatch(text):
+        raise Invalid("is not a list of schedules such as 2, 2N, 3, 3N, 4, 5")
+    return tuple(sorted(set(re.findall(r"[23]N?|[45]", text))))
+
+
+def read_license_number(text: str) -> str:
+    number = undo_number(text).upper()
+    digits = re.sub(r"[^0-9]", "", number)
+    if not digits.strip("0") or len(number) > 40:
+        raise Invalid("is not a licence number")
+    return number
+
+
+@lru_cache(maxsize=CACHE)
+def license_core(number: str) -> str:
+    """A licence number without the letter prefix and zero padding that differ between sources."""
+    return re.sub(r"^[a-z]*0*", "", fold(number))
+
+
+def read_license_status(text: str) -> str:
+    """A status that is not known here stays as written, and so is never taken for "active"."""
+    return _STATUS_OF.get(fold(text), text.lower().rstrip("."))
+
+
+def read_national_id(text: str) -> str:
+    number = fold(undo_number(text)).upper()
+    if len(number) < 5 or is_filler(number):
+        raise Invalid("is too short, or filler")
+    return number

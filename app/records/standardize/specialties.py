@@ -1,0 +1,40 @@
+"""Common specialties under one name each, from free text or a taxonomy code."""
+
+import csv
+import re
+from functools import lru_cache
+from importlib.resources import files
+
+from app.records.standardize.text import CACHE, Invalid, words
+
+_ROWS = list(csv.DictReader(files(__package__).joinpath("specialties.csv").read_text(encoding="utf-8").splitlines()))
+
+
+def _key(text: str) -> str:
+    return "".join(word for word in words(text) if word != "and")
+
+
+_BY_SPELLING = {
+    _key(spelling): row["name"] for row in _ROWS for spelling in (row["name"], *row["other spellings"].split(";"))
+}
+_BY_PREFIX = {prefix: row["name"] for row in _ROWS for prefix in row["taxonomy prefixes"].split()}
+SEARCH_WORDS = {row["name"]: row["search words"] for row in _ROWS}
+
+
+@lru_cache(maxsize=CACHE)
+def read_specialty(text: str) -> str:
+    """A specialty that is not in the table stays as written."""
+    key = _key(text)
+    return _BY_SPELLING.get(key, text) if key else ""
+
+
+def read_taxonomy(text: str) -> str:
+    code = text.upper()
+    if not re.fullmatch(r"[0-9]{3}[0-9A-Z]{6}X", code):
+        raise Invalid("is not a taxonomy code such as 207R00000X")
+    return code
+
+
+@lru_cache(maxsize=CACHE)
+def taxonomy_name(code: str) -> str:
+    return next((_BY_PREFIX[code[:length]] for length in range(10, 3, -1) if code[:length] in _BY_PREFIX), "")

@@ -1,0 +1,57 @@
+"""The Falcon application."""
+
+from collections import defaultdict
+from functools import cache
+from typing import Any
+
+import falcon
+import falcon.asgi
+
+from app.mappers.backend import Backend
+from app.rest import dead_letters, openapi, practitioners, problems, records, sources
+from app.rest.bodies import watch
+from app.rest.operations import ANYONE, Call, Operation
+from app.rest.resources import Bodies, Health, Resource
+
+
+def get_openapi(call: Call) -> dict[str, Any]:
+    """This document."""
+    return _document()
+
+
+OPERATIONS = [
+    *records.OPERATIONS,
+    *practitioners.OPERATIONS,
+    *sources.OPERATIONS,
+    *dead_letters.OPERATIONS,
+    Operation("GET", "/openapi.json", get_openapi, ANYONE),
+]
+
+
+@cache
+def _document() -> dict[str, Any]:
+    return openapi.document(OPERATIONS)
+
+
+class _Headers:
+    async def process_request(self, request: falcon.asgi.Request, response: falcon.asgi.Response) -> None:
+        response.set_headers({"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"})
+
+
+class Api:
+    """An ASGI application. `middleware` may have Falcon's process_startup and process_shutdown."""
+
+    def __init__(self, backend: Backend, *middleware: Any) -> None:
+        app = self._app = falcon.asgi.App(middleware=[_Headers(), *middleware])
+        app.add_error_handler((Exception, falcon.HTTPError), problems.handle)
+        by_path = defaultdict(list)
+        for operation in OPERATIONS:
+            by_path[operation.path].append(operation)
+        bodies, health = Bodies(), Health(backend)
+        for path, operations in by_path.items():
+            app.add_route(path, Resource(backend, operations, bodies))
+        app.add_route("/healthz", health, suffix="live")
+        app.add_route("/readyz", health, suffix="ready")
+
+    async def __call__(self, scope: dict[str, Any], receive: Any, send: Any) -> None:
+        await self._app(scope, watch(scope, receive), send)

@@ -1,0 +1,65 @@
+"""An operation is a route, who may call it, what it takes and what it gives. Routing and OpenAPI both read these."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict
+
+from app.errors import MasterfileError
+from app.mappers.backend import Backend
+from app.mappers.stored import ApiKey, Role
+
+READERS: tuple[Role, ...] = ("reader", "steward", "admin")
+STEWARDS: tuple[Role, ...] = ("steward", "admin")
+ANYONE: tuple[Role, ...] = ("feed", *READERS)
+
+
+class Forbidden(MasterfileError):
+    pass
+
+
+class Model(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+@dataclass(frozen=True)
+class Redirect:
+    location: str
+
+
+@dataclass(frozen=True)
+class Upload:
+    body: bytes
+    media_type: str
+    charset: str
+
+
+@dataclass(frozen=True)
+class Call:
+    backend: Backend
+    key: ApiKey
+    path: Mapping[str, str]
+    query: Any
+    # The operation's body model, or an Upload.
+    body: Any
+    idempotency_key: str | None
+
+    def require_source(self, source: str) -> None:
+        if self.key.role == "feed" and self.key.source != source:
+            raise Forbidden(f"This key is for the source {self.key.source} only")
+
+
+@dataclass(frozen=True)
+class Operation:
+    method: str
+    path: str
+    # Runs in a thread, so it may block. Its docstring and return annotation document the operation.
+    handler: Callable[[Call], Any]
+    roles: tuple[Role, ...]
+    query: type[BaseModel] = Model
+    body: type[BaseModel] | None = None
+    # Media types, for an operation that takes its body as an Upload.
+    uploads: Mapping[str, Any] = field(default_factory=dict)
+    status: int = 200
+    idempotent: bool = False

@@ -1,0 +1,48 @@
+"""Errors as RFC 9457 problem documents."""
+
+import logging
+from http import HTTPStatus
+from typing import Any
+
+import falcon
+from falcon.asgi import Request, Response
+from pydantic import BaseModel
+
+from app.errors import BadInput, Conflict, NotFound, TooLarge, Unavailable
+from app.pipeline.failures import describe_fault
+from app.rest.operations import Forbidden
+
+MEDIA_TYPE = "application/problem+json"
+_STATUSES = {TooLarge: 413, BadInput: 400, Forbidden: 403, NotFound: 404, Conflict: 409}
+_RETRY_SECONDS = 5
+log = logging.getLogger(__name__)
+
+
+class Problem(BaseModel):
+    type: str = "about:blank"
+    title: str
+    status: int
+    detail: str
+
+
+async def handle(
+    request: Request, response: Response | None, error: Exception, params: dict[str, Any], *, ws: Any = None
+) -> None:
+    if response is None:
+        return
+    if isinstance(error, falcon.HTTPError):
+        status = error.status_code
+        detail = error.description or HTTPStatus(status).description
+        response.set_headers(error.headers or {})
+    elif isinstance(error, Unavailable):
+        # The cause may name files and hosts, so only the log gets it.
+        log.warning("%s", error)
+        status, detail = 503, "The service cannot take this now. Try again, with the same Idempotency-Key if it had one"
+        response.retry_after = _RETRY_SECONDS
+    elif found := next((code for kind, code in _STATUSES.items() if isinstance(error, kind)), None):
+        status, detail = found, str(error)
+    else:
+        log.error("%s %s: %s", request.method, request.uri_template, describe_fault(error))
+        status, detail = 500, "The request could not be carried out; the server's log says where it failed"
+    response.status, response.content_type = status, MEDIA_TYPE
+    response.text = Problem(title=HTTPStatus(status).phrase, status=status, detail=detail).model_dump_json()

@@ -1,0 +1,108 @@
+"""Falcon resources: they check the key, the query and the body, then call an operation."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Any
+
+import falcon
+import msgspec
+from falcon.asgi import Request, Response
+from pydantic import BaseModel, ValidationError
+
+from app.errors import BadInput, Unavailable
+from app.mappers.backend import Backend
+from app.mappers.stored import ApiKey
+from app.rest.bodies import read_upload
+from app.rest.operations import Call, Forbidden, Operation, Redirect
+from app.search.query import parse
+from app.services.keys import authenticate
+from app.settings import describe
+
+# Bodies in hand at once, in each process. With the limit on a body, this bounds memory.
+MAX_BODIES = 64
+
+
+class Bodies:
+    in_hand = 0
+
+
+class Resource:
+    """The operations of one path."""
+
+    def __init__(self, backend: Backend, operations: Sequence[Operation], bodies: Bodies) -> None:
+        self._backend, self._bodies = backend, bodies
+        for operation in operations:
+            setattr(self, f"on_{operation.method.lower()}", self._responder(operation))
+
+    def _responder(self, operation: Operation) -> Callable[..., Awaitable[None]]:
+        takes_body = bool(operation.body or operation.uploads)
+
+        async def respond(request: Request, response: Response, **path: str) -> None:
+            key = await self._authorize(request, operation, path)
+            query = _validated(operation.query.model_validate, request.params, "Bad parameter")
+            if takes_body and self._bodies.in_hand >= MAX_BODIES:
+                raise Unavailable(f"{MAX_BODIES} request bodies are in hand")
+            self._bodies.in_hand += takes_body
+            try:
+                body = await _body(request, operation) if takes_body else None
+                call = Call(self._backend, key, path, query, body, request.get_header("Idempotency-Key"))
+                result = await asyncio.to_thread(operation.handler, call)
+            finally:
+                self._bodies.in_hand -= takes_body
+            if isinstance(result, Redirect):
+                response.status, response.location = 307, result.location
+            else:
+                response.status, response.data = operation.status, _encode(result)
+
+        return respond
+
+    async def _authorize(self, request: Request, operation: Operation, path: dict[str, str]) -> ApiKey:
+        scheme, _, secret = (request.auth or "").partition(" ")
+        key = None
+        if scheme.lower() == "bearer":
+            key = await asyncio.to_thread(authenticate, self._backend.store, secret.strip())
+        if key is None:
+            advice = "Send a valid key as 'Authorization: Bearer KEY'. `masterfile keys create` makes one"
+            raise falcon.HTTPUnauthorized(description=advice, challenges=["Bearer"])
+        if key.role not in operation.roles:
+            raise Forbidden(f"This needs the role {' or '.join(operation.roles)}, and the key's role is {key.role}")
+        if key.role == "feed" and path.get("source", key.source) != key.source:
+            raise Forbidden(f"This key is for the source {key.source} only")
+        return key
+
+
+class Health:
+    """The only routes that need no key."""
+
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
+
+    async def on_get_live(self, request: Request, response: Response) -> None:
+        response.media = {"status": "ok"}
+
+    async def on_get_ready(self, request: Request, response: Response) -> None:
+        await asyncio.to_thread(self._probe)
+        response.media = {"status": "ready"}
+
+    def _probe(self) -> None:
+        self._backend.log.is_drained()
+        self._backend.store.practitioners.one(0)
+        self._backend.index.search(parse("0", {}), 1)
+
+
+async def _body(request: Request, operation: Operation) -> Any:
+    upload = await read_upload(request, operation.uploads or [falcon.MEDIA_JSON])
+    return (
+        _validated(operation.body.model_validate_json, upload.body or b"{}", "Bad body") if operation.body else upload
+    )
+
+
+def _validated(validate: Callable[[Any], BaseModel], value: object, what: str) -> BaseModel:
+    try:
+        return validate(value)
+    except ValidationError as error:
+        raise BadInput(f"{what}: {describe(error)[:1000]}") from None
+
+
+def _encode(result: object) -> bytes:
+    return result.model_dump_json().encode() if isinstance(result, BaseModel) else msgspec.json.encode(result)

@@ -1,0 +1,84 @@
+"""Serves the API under gunicorn's ASGI worker."""
+
+import asyncio
+import logging
+import os
+import socket
+import sys
+from contextlib import suppress
+from typing import Any
+
+from gunicorn.app.base import BaseApplication
+
+from app.errors import BadInput
+from app.mappers.backend import open_backend
+from app.rest.api import Api
+from app.settings import Settings
+
+_STOP_SECONDS = 20
+log = logging.getLogger(__name__)
+
+
+class _PipelineWorker:
+    """Keeps `masterfile worker` running beside the API, in a process of its own so that requests stay quick."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._environment = os.environ | {"MASTERFILE_DATA": str(settings.data)}
+
+    async def process_startup(self, scope: Any, event: Any) -> None:
+        self._keeper = asyncio.create_task(self._keep())
+
+    async def process_shutdown(self, scope: Any, event: Any) -> None:
+        self._keeper.cancel()
+        with suppress(asyncio.CancelledError):
+            await self._keeper
+
+    async def _keep(self) -> None:
+        # -P keeps a folder named "app" in the working folder from standing in for this package.
+        command = [sys.executable, "-P", "-m", "app", "worker", "--until-input-ends"]
+        while True:
+            worker = await asyncio.create_subprocess_exec(
+                *command, stdin=asyncio.subprocess.PIPE, env=self._environment
+            )
+            try:
+                log.error("The worker ended with status %s; starting another", await worker.wait())
+                await asyncio.sleep(1)
+            except asyncio.CancelledError:
+                if worker.stdin:
+                    worker.stdin.close()
+                await worker.wait()
+                raise
+
+
+class _Server(BaseApplication):  # type: ignore[misc]
+    def __init__(self, settings: Settings, options: dict[str, Any]) -> None:
+        self._settings, self._options = settings, options
+        super().__init__()
+
+    def load_config(self) -> None:
+        for name, value in self._options.items():
+            self.cfg.set(name, value)
+
+    def load(self) -> Api:
+        """Runs after the fork, which connections do not survive."""
+        return Api(open_backend(self._settings), _PipelineWorker(self._settings))
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """Binds before anything is announced, so that a busy port is the first thing said."""
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        raise BadInput(f"Cannot listen on {host} port {port}: {error.strerror}. Choose another with --port") from None
+
+
+def serve(settings: Settings, listener: socket.socket, workers: int = 1) -> None:
+    options = {
+        "bind": f"fd://{listener.detach()}",
+        "workers": workers,
+        "worker_class": "asgi",
+        "graceful_timeout": _STOP_SECONDS,
+        "control_socket_disable": True,
+        "loglevel": "warning",
+    }
+    _Server(settings, options).run()

@@ -1,0 +1,1 @@
+"""What is searchable and what a query means, in terms that every index understands."""

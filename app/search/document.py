@@ -1,0 +1,98 @@
+"""A practitioner as search sees them. Text is folded here, so an index only has to split it on spaces."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+
+from jellyfish import metaphone
+from msgspec import Struct
+
+from app.golden.model import Practitioner
+from app.records.standardize.identifiers import license_core
+from app.records.standardize.specialties import SEARCH_WORDS
+from app.records.standardize.states import STATE_NAMES
+from app.records.standardize.text import CACHE, fold, words
+
+TEXT_FIELDS = ("last", "first", "alias", "sound", "detail", "code", "filter")
+FACETS = ("kind", "state", "city", "specialty", "credential", "source")
+
+
+class Document(Struct, gc=False):
+    id: int
+    revision: int
+    last: str
+    first: str
+    # Middle, former and other names.
+    alias: str
+    sound: str
+    # Specialty, place, credentials and affiliations.
+    detail: str
+    # NPI, licences, phones and the like. DEA numbers and birth dates are left out, as not every role may see them.
+    code: str
+    filter: str
+    # The facets, as they are shown.
+    kind: list[str]
+    state: list[str]
+    city: list[str]
+    specialty: list[str]
+    credential: list[str]
+    source: list[str]
+
+
+def filter_term(facet: str, value: str) -> str:
+    return f"{facet}:{value if facet == 'source' else fold(value)}"
+
+
+def document_of(number: int, revision: int, found: Practitioner) -> Document:
+    addresses = found.addresses
+    facets: dict[str, list[str]] = {
+        "kind": [found.kind],
+        "state": _distinct(address.state for address in addresses),
+        "city": _distinct(address.city for address in addresses),
+        "specialty": _distinct(specialty.name for specialty in found.specialties),
+        "credential": list(found.credentials),
+        "source": _distinct(member.source for member in found.records),
+    }
+    last, first = found.last_name or found.organization_name or "", found.first_name or ""
+    aliases = [found.middle_name or "", found.suffix or ""]
+    for other in found.other_names:
+        aliases += other.first_name, other.middle_name, other.last_name
+    details = [*facets["specialty"], *facets["city"], *facets["state"], *found.credentials, *found.affiliations]
+    details += [SEARCH_WORDS.get(name, "") for name in facets["specialty"]]
+    details += [STATE_NAMES.get(state, "") for state in facets["state"]]
+    details += [address.street for address in addresses]
+    codes = [found.npi or "", *(address.zip for address in addresses), *map(fold, found.emails)]
+    codes += [number.removeprefix("+1").lstrip("+") for number in (*found.phones, *found.faxes)]
+    codes += [specialty.taxonomy.lower() for specialty in found.specialties]
+    codes += [form for held in found.licenses for form in (fold(held.number), license_core(held.number))]
+    return Document(
+        number,
+        revision,
+        _name_terms(last),
+        _name_terms(first),
+        " ".join(map(_name_terms, filter(None, aliases))),
+        f"{_sounds(last)} {_sounds(first)}",
+        " ".join(map(_name_terms, details)),
+        " ".join(codes),
+        " ".join(filter_term(facet, value) for facet, values in facets.items() for value in values),
+        **facets,
+    )
+
+
+def _distinct(values: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(filter(None, values)))
+
+
+@lru_cache(maxsize=CACHE)
+def _name_terms(text: str) -> str:
+    """Each word; and a short phrase as one word too, so that De La Cruz is found as Delacruz."""
+    parts = words(text)
+    return " ".join((*parts, "".join(parts)) if 1 < len(parts) <= 3 and not parts[0].isdigit() else parts)
+
+
+@lru_cache(maxsize=CACHE)
+def _sounds(text: str) -> str:
+    return " ".join(map(sound_of, words(text)))
+
+
+def sound_of(word: str) -> str:
+    return metaphone(word).lower()

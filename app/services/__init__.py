@@ -1,0 +1,1 @@
+"""What users can ask for. The command line and the REST API both call these."""

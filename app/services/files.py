@@ -1,0 +1,101 @@
+"""Loading a file."""
+
+from collections.abc import Callable
+from itertools import islice
+from pathlib import Path
+from typing import BinaryIO
+
+from msgspec import Struct
+
+from app.errors import BadInput
+from app.mappers.backend import Backend
+from app.mappers.stored import Batch
+from app.pipeline.intake import Intake
+from app.pipeline.runner import TURN_RECORDS
+from app.records.columns import target_of
+from app.records.identity import identify
+from app.records.model import Profile
+from app.records.readers.date_order import check_month_first
+from app.records.readers.feed import Feed, Format, read_feed
+from app.records.sources import Source
+from app.records.standardize.profile import Unusable, standardize
+from app.records.versions import now
+from app.services.progress import BatchStatus, Waiter, status_of
+
+_FORMATS: dict[str, Format] = {".json": "json", ".jsonl": "json-lines", ".ndjson": "json-lines"}
+_NOT_TEXT = {".xlsx", ".xls", ".ods", ".zip", ".gz", ".parquet", ".pdf"}
+_PREVIEW_ROWS = 3
+_BYTES_AT_A_TIME = 16 * 1024 * 1024
+
+
+class PreviewRow(Struct):
+    line: int
+    record_id: str | None
+    standardized: Profile | None
+    refusal: str | None
+
+
+class Preview(Struct):
+    # The field that each recognised column is read as.
+    columns: dict[str, str]
+    kept_raw: list[str]
+    record_id: str
+    notes: list[str]
+    rows: list[PreviewRow]
+
+
+def open_feed(path: Path, stream: BinaryIO, source: Source, encoding: str) -> tuple[Feed, list[str]]:
+    """The feed, and what its user should be told."""
+    if path.suffix.lower() in _NOT_TEXT:
+        raise BadInput(f"A {path.suffix} file cannot be loaded: save or unpack it as CSV, TSV or JSON Lines")
+    feed = read_feed(stream, _FORMATS.get(path.suffix.lower(), "delimited"), encoding)
+    note = check_month_first(feed.sample) if source.date_order is None else ""
+    return feed, [note] if note else []
+
+
+def preview(feed: Feed, notes: list[str], source: Source) -> Preview:
+    targets = {column: target_of(column) for column in feed.columns}
+    fields = {target.field for target in targets.values() if target}
+    rows = []
+    for row in feed.sample[:_PREVIEW_ROWS]:
+        try:
+            if row.fault:
+                raise Unusable(row.fault)
+            profile = standardize(row.raw, now(), source.date_order)
+            rows.append(PreviewRow(row.position, identify(row.raw).record_id, profile, None))
+        except Unusable as reason:
+            rows.append(PreviewRow(row.position, None, None, str(reason)))
+    keyed = "the NPI" if {"npi", "kind"} <= fields else "a digest of the whole row, so an edited row is a new record"
+    return Preview(
+        {column: target.field for column, target in targets.items() if target},
+        [column for column, target in targets.items() if not target],
+        "its own column" if "record_id" in fields else keyed,
+        notes,
+        rows,
+    )
+
+
+def load(
+    backend: Backend, feed: Feed, source: Source, name: str, as_of: int | None, on_progress: Callable[[Batch], None]
+) -> BatchStatus:
+    """Returns once the records are searchable. Little is queued ahead, so pushed records do not wait behind a file."""
+    intake, waiter = Intake(backend, source, name, as_of), Waiter(backend)
+    batch = intake.batch
+    fault = None
+    while fault is None:
+        before = batch.accepted, batch.parts
+        try:
+            for row in islice(feed.rows, TURN_RECORDS):
+                intake.add(row)
+                if intake.pending_bytes > _BYTES_AT_A_TIME:
+                    break
+        except BadInput as error:
+            fault = error
+        intake.flush()
+        if batch.accepted == before[0]:
+            break
+        waiter.until_searchable(batch, range(before[1], batch.parts))
+        on_progress(batch)
+    if fault:
+        raise BadInput(f"{fault}. The {batch.accepted:,} records before that are loaded; loading them again is safe")
+    return status_of(backend.store, batch)

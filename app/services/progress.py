@@ -1,0 +1,95 @@
+"""Waiting for the pipeline. Where the back end has no workers of its own, whoever waits does the work."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from msgspec import Struct, structs
+
+from app.errors import NotFound
+from app.mappers.backend import Backend
+from app.mappers.log import Queue
+from app.mappers.store import Store, part_name
+from app.mappers.stored import Batch, Tally
+from app.records.versions import to_text
+
+
+class BatchStatus(Struct):
+    """accepted = done + dead_lettered + pending, and done = new + changed + unchanged."""
+
+    id: str
+    source: str
+    accepted_at: str
+    accepted: int
+    done: int
+    dead_lettered: int
+    pending: int
+    new: int
+    changed: int
+    unchanged: int
+    # Kept as versions, but behind ones with later dates.
+    older: int
+    # Records that share their id and date with a differing one in this batch. Only one of them can be current.
+    conflicting: int
+
+
+def find_batch(store: Store, batch_id: str) -> Batch:
+    batch = store.batches.one(batch_id)
+    if batch is None:
+        raise NotFound("There is no such batch")
+    return batch
+
+
+def tally_of(store: Store, batch: Batch) -> Tally:
+    """Of the parts that have become searchable."""
+    finished = store.searchable.get([part_name(batch.id, part) for part in range(batch.parts)])
+    return Tally(*map(sum, zip(*map(structs.astuple, store.tallies.get(finished).values()), strict=True)))
+
+
+def status_of(store: Store, batch: Batch) -> BatchStatus:
+    tally = tally_of(store, batch)
+    done, dead = tally.new + tally.changed + tally.unchanged, tally.dead_lettered + batch.unreadable
+    return BatchStatus(
+        batch.id,
+        batch.source,
+        to_text(batch.accepted_at),
+        batch.accepted,
+        done,
+        dead,
+        batch.accepted - done - dead,
+        tally.new,
+        tally.changed,
+        tally.unchanged,
+        tally.older,
+        tally.conflicting,
+    )
+
+
+class Waiter:
+    def __init__(self, backend: Backend) -> None:
+        from app.pipeline.runner import Runner
+
+        self._backend = backend
+        assert isinstance(backend.log, Queue)
+        self._runner = Runner(backend, backend.log)
+
+    def until(self, done: Callable[[], bool]) -> None:
+        while not done():
+            self._runner.take_turn()
+
+    def until_searchable(self, batch: Batch, parts: range | None = None) -> None:
+        waiting = {part_name(batch.id, part) for part in (range(batch.parts) if parts is None else parts)}
+
+        def done() -> bool:
+            waiting.difference_update(self._backend.store.searchable.get(waiting))
+            return not waiting
+
+        self.until(done)
+
+    @contextmanager
+    def at_rest(self) -> Iterator[None]:
+        """Every stage has finished what it began. Where the back end allows, none begins more until the block ends."""
+        assert isinstance(self._backend.log, Queue)
+        with self._backend.log.turn():
+            # One turn finishes whatever a killed process left half done, as its messages are still the oldest.
+            self._runner.take_turn()
+            yield

@@ -1,0 +1,21 @@
+"""Rebuilds search from the store."""
+
+from collections.abc import Iterator
+
+from app.mappers.backend import Backend
+from app.mappers.log import Queue
+from app.search.document import Document, document_of
+
+
+def reindex(backend: Backend) -> int:
+    """Returns how many practitioners the new index holds. Searches go on meanwhile."""
+
+    def documents() -> Iterator[Document]:
+        for number, entry in backend.store.practitioners.scan():
+            if entry.practitioner:
+                yield document_of(number, entry.revision, entry.practitioner)
+
+    assert isinstance(backend.log, Queue)
+    with backend.log.turn():
+        backend.index.rebuild(documents)
+    return backend.index.count()

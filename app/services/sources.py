@@ -1,0 +1,101 @@
+"""Sources and their settings."""
+
+from typing import Annotated
+
+import msgspec
+from msgspec import Struct
+from pydantic import BaseModel, ConfigDict, Field, field_validator
+
+from app.errors import NotFound
+from app.golden.policies import TRUST_NAMES
+from app.mappers.backend import Backend
+from app.mappers.store import Store
+from app.mappers.stored import Batch
+from app.pipeline.intake import Intake
+from app.records.model import split_ref
+from app.records.sources import DateOrder, Source, check_name
+from app.records.versions import to_text
+
+Trust = Annotated[int, Field(ge=0, le=100)]
+
+
+class SourceChange(BaseModel):
+    """What is left out stays as it is."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    unique: bool | None = Field(None, description="The source has one record per person.")
+    trust: Trust | None = Field(None, description="For every field without a trust of its own. The default is 50.")
+    field_trust: dict[str, Trust | None] = Field({}, description="By field. Null removes a field's own trust.")
+    date_order: DateOrder | None = Field(None, description="How to read 01/02/2024.")
+
+    @field_validator("field_trust")
+    @classmethod
+    def _known_fields(cls, trust: dict[str, int | None]) -> dict[str, int | None]:
+        if unknown := sorted(trust.keys() - set(TRUST_NAMES)):
+            raise ValueError(f"{unknown[0][:40]!r} is not one of {', '.join(TRUST_NAMES)}")
+        return trust
+
+    def applied_to(self, source: Source) -> Source:
+        merged = source.field_trust | self.field_trust
+        return msgspec.structs.replace(
+            source,
+            **self.model_dump(exclude_none=True, exclude={"field_trust"}),
+            field_trust={field: trust for field, trust in sorted(merged.items()) if trust is not None},
+        )
+
+
+class SourceSummary(Struct):
+    name: str
+    unique: bool
+    trust: int
+    field_trust: dict[str, int]
+    date_order: DateOrder | None
+    last_batch: str | None
+    last_batch_at: str | None
+
+
+def list_sources(store: Store) -> list[SourceSummary]:
+    batches = dict(store.last_batches.scan())
+    sources = store.settings_of({*batches, *(name for name, _ in store.sources.scan())})
+    return [_summary(sources[name], batches.get(name)) for name in sorted(sources)]
+
+
+def find_source(store: Store, name: str) -> SourceSummary:
+    source, batch = store.sources.one(check_name(name)), store.last_batches.one(name)
+    if not source and not batch:
+        raise NotFound(f"There is no source named {name}")
+    return _summary(source or Source(name), batch)
+
+
+def _summary(source: Source, batch: Batch | None) -> SourceSummary:
+    last = (batch.id, to_text(batch.accepted_at)) if batch else (None, None)
+    return SourceSummary(source.name, source.unique, source.trust, source.field_trust, source.date_order, *last)
+
+
+def change_source(backend: Backend, name: str, change: SourceChange) -> tuple[Source, Batch | None]:
+    """Saves the settings, and queues the source's records to be read again under them. Returns that batch, if any.
+
+    If this is interrupted, any later call for the source finishes it.
+    """
+    store = backend.store
+    before = store.settings_of([check_name(name)])[name]
+    source = change.applied_to(before)
+    if source == before and source.applied:
+        return source, None
+    source.applied = False
+    store.write(store.sources.changes({name: source}))
+    intake = Intake(backend, source, "settings")
+    for refs in store.refs_of(name):
+        for ref in refs:
+            intake.add_rereading(split_ref(ref)[1])
+        intake.flush()
+    # Read again, so as not to undo a change that was made meanwhile.
+    if store.sources.one(name) == source:
+        source.applied = True
+        store.write(store.sources.changes({name: source}))
+    return source, intake.batch if intake.batch.accepted else None
+
+
+def summary_of(store: Store, source: Source) -> SourceSummary:
+    return _summary(source, store.last_batches.one(source.name))

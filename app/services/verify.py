@@ -1,0 +1,125 @@
+"""Checks that the log, the store and the search index tell one story."""
+
+from collections import Counter
+
+from msgspec import Struct
+
+from app.golden.model import format_id
+from app.lots import in_lots
+from app.mappers.backend import Backend
+from app.mappers.store import Store, part_name
+from app.mappers.stored import NULL, Batch, Head, Node, Version
+from app.pipeline.publish import build
+from app.records.versions import settle
+from app.services.progress import Waiter, tally_of
+
+_SHOWN = 20
+
+
+class Report(Struct):
+    ok: bool = True
+    batches: int = 0
+    records: int = 0
+    practitioners: int = 0
+    dead_letters: int = 0
+    problem_count: int = 0
+    # The first few.
+    problems: list[str] = []
+
+    def note(self, problem: str) -> None:
+        self.ok = False
+        self.problem_count += 1
+        if len(self.problems) < _SHOWN:
+            self.problems.append(problem)
+
+
+def verify(backend: Backend) -> Report:
+    """First finishes, or waits for, whatever had been accepted when it was called."""
+    store, report, waiter = backend.store, Report(), Waiter(backend)
+    batches = [batch for _, batch in store.batches.scan()]
+    waiting = {part_name(batch.id, part) for batch in batches for part in range(batch.parts)}
+
+    def caught_up() -> bool:
+        drained = backend.log.is_drained()
+        waiting.difference_update(store.searchable.get(waiting))
+        return drained or not waiting
+
+    waiter.until(caught_up)
+    with waiter.at_rest():
+        versions = _check_records(store, report)
+        _check_batches(store, batches, versions, report)
+        _check_practitioners(backend, report)
+    return report
+
+
+def _check_batches(store: Store, batches: list[Batch], versions: Counter[str], report: Report) -> None:
+    letters: Counter[str] = Counter()
+    for table in (store.dead_letters, store.closed_letters):
+        for _, letter in table.scan():
+            letters.update(letter.batches)
+            report.dead_letters += letter.status == "open"
+    for batch in batches:
+        report.batches += 1
+        tally = tally_of(store, batch)
+        dead = tally.dead_lettered + batch.unreadable
+        if missing := batch.accepted - tally.new - tally.changed - tally.unchanged - dead:
+            report.note(f"Batch {batch.id}: {missing:,} accepted records are neither in the log nor accounted for")
+        if letters[batch.id] < dead:
+            report.note(f"Batch {batch.id}: {dead - letters[batch.id]:,} dead letters are missing")
+        if versions[batch.id] < tally.versions:
+            report.note(f"Batch {batch.id}: {tally.versions - versions[batch.id]:,} record versions are missing")
+    for name, source in store.sources.scan():
+        if not source.applied:
+            report.note(f"Source {name}: a change of settings was interrupted; `masterfile sources set {name}` ends it")
+
+
+def _check_records(store: Store, report: Report) -> Counter[str]:
+    """Returns how many versions each batch has left with a record."""
+    versions: Counter[str] = Counter()
+    keys = 0
+    for lot in in_lots(store.heads.scan()):
+        heads = dict(lot)
+        histories, nodes = store.versions.get(heads), store.nodes.get(heads)
+        groups = store.groups.get({node.practitioner for node in nodes.values()})
+        members = {(number, ref) for number, group in groups.items() for ref in group.members}
+        for ref, head in heads.items():
+            report.records += head.traits is not None
+            versions.update(version.batch for version in histories.get(ref, []))
+            keys += sum(hash((key, ref)) for key in head.keys)
+            node = nodes.get(ref, Node())
+            if not _follows(head, histories.get(ref, [])):
+                report.note(f"Record {ref}: it is not what its stored versions say")
+            if node.revision != head.revision or ((node.practitioner, ref) in members) != (head.traits is not None):
+                report.note(f"Record {ref}: its current version has not been grouped")
+    if keys != sum(map(hash, store.alternate_keys.scan())):
+        report.note("The alternate keys are not those of the current records")
+    return versions
+
+
+def _follows(head: Head, history: list[Version]) -> bool:
+    current = head.standing.current
+    kept = any(one.stamp.digest == current.digest and (one.raw != NULL or current.deletion) for one in history)
+    return kept and settle([current, *(version.stamp for version in history)]).current == current
+
+
+def _check_practitioners(backend: Backend, report: Report) -> None:
+    store = backend.store
+    ids = 0
+    for lot in in_lots(store.groups.scan()):
+        groups = dict(lot)
+        ids += len(groups)
+        stored, indexed = store.practitioners.get(groups), backend.index.revisions(groups)
+        nodes = store.nodes.get([ref for group in groups.values() for ref in group.members])
+        for number, expected in build(store, groups):
+            name = format_id(number)
+            report.practitioners += expected.practitioner is not None
+            if any(nodes.get(ref, Node()).practitioner != number for ref in groups[number].members):
+                report.note(f"Practitioner {name}: one of their records belongs to someone else")
+            if stored.get(number) != expected:
+                report.note(f"Practitioner {name}: the golden record is not what their records give")
+            if indexed.get(number) != (expected.revision if expected.practitioner else None):
+                report.note(f"Practitioner {name}: search is out of date; `masterfile reindex` rebuilds it")
+    if (stored_ids := sum(1 for _ in store.practitioners.scan())) != ids:
+        report.note(f"The store has {stored_ids:,} golden records for {ids:,} groups")
+    if (count := backend.index.count()) != report.practitioners:
+        report.note(f"Search has {count:,} practitioners, and the store {report.practitioners:,}")
