@@ -6,13 +6,15 @@ import platform
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 import httpx
+import psutil
 
 COMMAND = [sys.executable, "-m", "app"]
 
@@ -24,16 +26,22 @@ class Run(NamedTuple):
 
 
 def run(environment: dict[str, str], *arguments: object) -> Run:
+    """Memory is the resident size of the command and its children together, sampled as it runs."""
     start = time.perf_counter()
-    with subprocess.Popen(
-        [*COMMAND, *map(str, arguments)], env=environment, stdout=subprocess.PIPE, text=True
-    ) as child:
-        assert child.stdout
-        output = child.stdout.read()
-        _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        sys.exit(f"masterfile {arguments[0]} failed:\n{output}")
-    return Run(time.perf_counter() - start, usage.ru_maxrss // (1024**2 if sys.platform == "darwin" else 1024), output)
+    command = [*COMMAND, *map(str, arguments)]
+    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
+        child = psutil.Popen(command, env=environment, stdout=output, stderr=errors)
+        peak = 0
+        while child.poll() is None:
+            with suppress(psutil.NoSuchProcess, psutil.TimeoutExpired):
+                peak = max(peak, sum(one.memory_info().rss for one in (child, *child.children(recursive=True))))
+                child.wait(0.1)
+        seconds = time.perf_counter() - start
+        output.seek(0)
+        errors.seek(0)
+        if child.returncode:
+            sys.exit(f"masterfile {arguments[0]} failed:\n{output.read()}{errors.read()}")
+        return Run(seconds, peak // 1024**2, output.read())
 
 
 def embedded(folder: Path) -> dict[str, str]:

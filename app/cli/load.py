@@ -40,12 +40,14 @@ def load(
     as_json: bool,
 ) -> None:
     """Load CSV, TSV, JSON or JSON Lines files. Returns once their records are searchable."""
+    from app.pipeline.runner import collect_garbage_rarely
     from app.records.sources import check_name
     from app.services import files, sources
     from app.services.progress import Waiter
     from app.services.records import read_as_of
 
     date, opened = read_as_of(as_of), backend()
+    collect_garbage_rarely()
     change = sources.SourceChange(unique=unique or None, date_order=date_order)
     source = change.applied_to(opened.store.settings_of([check_name(name)])[name])
     previews, statuses = {}, []

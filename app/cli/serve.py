@@ -37,7 +37,7 @@ def worker(until_input_ends: bool) -> None:
     """Run the pipeline, until interrupted."""
     from app.errors import Unavailable
     from app.mappers.log import Queue
-    from app.pipeline.runner import Runner
+    from app.pipeline.runner import Runner, collect_garbage_rarely
 
     stop = threading.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
@@ -45,6 +45,7 @@ def worker(until_input_ends: bool) -> None:
     if until_input_ends:
         threading.Thread(target=_stop_when_input_ends, args=[stop], daemon=True).start()
     opened = backend()
+    collect_garbage_rarely()
     assert isinstance(opened.log, Queue)
     with suppress(Unavailable):  # raised only once stopping
         Runner(opened, opened.log).work_until(stop)

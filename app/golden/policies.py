@@ -21,7 +21,7 @@ def _is_initial_of(short: str, full: str) -> bool:
 
 
 def _lacks_parts_of(short: tuple[str, ...], full: tuple[str, ...]) -> bool:
-    return all(not part or part == other for part, other in zip(short, full, strict=True))
+    return short[0] in ("", full[0]) and all(part in ("", other) for part, other in zip(short, full, strict=True))
 
 
 def _fill_gaps(values: list[V]) -> V:
@@ -46,7 +46,7 @@ def _specialty_key(specialty: Specialty) -> tuple[str, ...]:
     return fold(specialty.name), specialty.taxonomy
 
 
-def name_key(name: OtherName) -> tuple[str, ...]:
+def _name_key(name: OtherName) -> tuple[str, ...]:
     return fold(name.first_name), fold(name.last_name)
 
 
@@ -63,7 +63,7 @@ SINGLE = {
     "national_id": Policy("national_id", _itself, changes=False),
 }
 LISTS = {
-    "other_names": Policy("other_names", name_key),
+    "other_names": Policy("other_names", _name_key),
     "credentials": Policy("credential", _itself),
     "specialties": Policy("specialty", _specialty_key, abridges=_lacks_parts_of),
     "affiliations": Policy("affiliation", fold),
@@ -73,6 +73,6 @@ LISTS = {
     "emails": Policy("email", _itself),
     "licenses": Policy("license", _license_key, abridges=_lacks_parts_of, combine=_fill_gaps),
     "dea_registrations": Policy("dea", _dea_key, abridges=_lacks_parts_of, combine=_fill_gaps),
-    "exclusions": Policy("exclusion", _itself),
+    "exclusions": Policy("exclusion", msgspec.structs.astuple),
 }
 TRUST_NAMES = tuple(policy.trust_name for policy in (SINGLE | LISTS).values())

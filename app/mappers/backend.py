@@ -11,6 +11,7 @@ from app.settings import Settings
 
 @dataclass(frozen=True)
 class Backend:
+    settings: Settings
     log: Log
     store: Store
     index: Index
@@ -28,4 +29,4 @@ def open_backend(settings: Settings) -> Backend:
     from app.mappers.embedded.folder import open_folder
 
     log, rows, index = open_folder(settings.data)
-    return Backend(log, Store(rows), index)
+    return Backend(settings, log, Store(rows), index)

@@ -1,15 +1,20 @@
-"""The durable queue between accepting a record and storing it."""
+"""The durable queues before each stage."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
-from typing import NamedTuple
+from typing import Literal, NamedTuple
+
+# Named for what their messages hold: records as accepted, records that are stored, and groups that have changed.
+Topic = Literal["records", "stored", "grouped"]
+TOPICS: tuple[Topic, ...] = ("records", "stored", "grouped")
 
 
 class Message(NamedTuple):
     lane: int
     body: bytes
-    records: int
+    # How much work it is, in records.
+    size: int
 
 
 class Log(ABC):
@@ -20,7 +25,7 @@ class Log(ABC):
 
     @abstractmethod
     def append(self, messages: Sequence[Message]) -> None:
-        """Blocks until all are durable. After Unavailable, any of them may yet be delivered."""
+        """Adds to the first topic, and blocks until all are durable. After Unavailable, any may yet be delivered."""
 
     @abstractmethod
     def is_drained(self) -> bool:
@@ -30,16 +35,29 @@ class Log(ABC):
     def close(self) -> None: ...
 
 
+class Work(NamedTuple):
+    topic: Topic
+    bodies: list[bytes]
+    position: int
+    # What `finish` was last given for this topic.
+    passed_on: int
+
+
 class Queue(Log):
-    """A log with one lane and no workers of its own: any process may take a turn at working it off."""
+    """A log with one lane and no workers of its own: any process may take a turn at any of its topics."""
 
     @abstractmethod
-    def turn(self) -> AbstractContextManager[object]:
-        """Blocks until no other process has the turn. A process that dies gives it up."""
+    def waiting(self) -> list[Topic]:
+        """The topics that have messages, first topic first."""
 
     @abstractmethod
-    def peek(self, records: int) -> tuple[list[bytes], int]:
-        """The oldest messages, holding about so many records, and the position to acknowledge them with."""
+    def turn(self, topic: Topic, wait: bool) -> AbstractContextManager[bool]:
+        """Gives whether this process has the topic to itself. A process that dies gives up its turn."""
 
     @abstractmethod
-    def acknowledge(self, position: int) -> None: ...
+    def peek(self, topic: Topic, size: int) -> Work:
+        """The oldest messages, of about this size together."""
+
+    @abstractmethod
+    def finish(self, work: Work, output: Message | None = None, revision: int = 0) -> None:
+        """Atomically removes the messages, and adds the output of the step with this revision to the next topic."""

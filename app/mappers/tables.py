@@ -42,7 +42,7 @@ class Table(Generic[K, V]):
         if self._spec.shape == "fenced":
             puts = [(key, _encode(value), value.revision) for key, value in values.items()]  # type: ignore[attr-defined]
         else:
-            puts = [(key, _encode(value)) for key, value in values.items()]
+            puts = list(zip(values, map(bytes.decode, map(_encoder.encode, values.values())), strict=True))
         return Write(self._spec.name, puts, [(key,) for key in deleted])
 
 

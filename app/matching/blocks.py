@@ -9,8 +9,6 @@ from app.matching.keys import is_identifier, is_weak
 from app.matching.likeness import are_unlike
 from app.matching.traits import Traits
 
-# The most records that are all compared with each other.
-BLOCK_LIMIT = 48
 _REPRESENTATIVES = 4
 
 
@@ -25,10 +23,10 @@ class BlockState(Struct, frozen=True, array_like=True, gc=False):
 OPEN = BlockState()
 
 
-def state_of(key: int, members: Sequence[str], traits: Iterable[Traits]) -> BlockState:
-    """From a block's first BLOCK_LIMIT + 1 records, in the store's fixed order. A weak key needs no traits."""
+def state_of(key: int, members: Sequence[str], traits: Iterable[Traits], limit: int) -> BlockState:
+    """From a block's first `limit` + 1 records, in the store's fixed order. A weak key needs no traits."""
     shared = len(members) > 1 and is_identifier(key) and _has_unlike_names(traits)
-    if len(members) > BLOCK_LIMIT:
+    if len(members) > limit:
         return BlockState(True, () if is_weak(key) else tuple(members[:_REPRESENTATIVES]), shared)
     return BlockState(shared=True) if shared else OPEN
 

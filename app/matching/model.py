@@ -30,6 +30,8 @@ class Model(Struct, dict=True):
     threshold: float
     # A record that two incompatible groups want within this many bits of each other joins neither.
     margin: float
+    # The most records of one block that are all compared with each other.
+    block_limit: int
     weights: dict[str, dict[str, float]]
     common: dict[str, list[Tier]]
 

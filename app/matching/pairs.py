@@ -25,8 +25,8 @@ class Pairs:
     def codes(self, field: str) -> tuple[Integers, Integers]:
         """A field on each side, as integers that are equal where the values are, and 0 where one is missing."""
         if field not in self._codes:
-            values = (value or "" for value in map(attrgetter(field), self.records))
-            column = np.fromiter(map(hash, values), np.int64, len(self.records))
+            column = np.fromiter(map(hash, map(attrgetter(field), self.records)), np.int64, len(self.records))
+            column[column == hash(())] = hash("")
             self._codes[field] = column[self.left], column[self.right]
         return self._codes[field]
 

@@ -75,7 +75,7 @@ class Grouper:
         rescored: dict[str, Scored] = {}
         changes: dict[int, BlockState] = {}
         while disputed:
-            seen = read_blocks(self._store, disputed, {})[1]
+            seen = read_blocks(self._store, self._model.block_limit, disputed, {})[1]
             moved = {key: seen.get(key, OPEN) for key in disputed if seen.get(key) != self._states.get(key)}
             changes.update(moved)
             for key, state in moved.items():

@@ -39,17 +39,11 @@ def ingest(store: Store, lane: int, parcels: Sequence[Parcel], passed_on: int = 
     output, writes = work.result()
     output.parts = list(tallies)
     if step.memo and step.previous != passed_on:
-        _carry(store, decode(step.memo, Stored), output)
+        previous = decode(step.memo, Stored)
+        if len(store.searchable.get(previous.parts)) < len(previous.parts):
+            output = Stored.joining([previous, output])
     store.commit(step, encode(output), store.tallies.changes(tallies), *writes)
     return output, step.revision
-
-
-def _carry(store: Store, previous: Stored, output: Stored) -> None:
-    if len(store.searchable.get(previous.parts)) < len(previous.parts):
-        output.relink = list(dict.fromkeys(previous.relink + output.relink))
-        output.refresh = list(dict.fromkeys(previous.refresh + output.refresh))
-        output.vacated = list({*previous.vacated, *output.vacated})
-        output.parts = previous.parts + output.parts
 
 
 class _Refused(Exception):

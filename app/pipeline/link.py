@@ -10,7 +10,7 @@ import numpy as np
 
 from app.mappers.store import Store
 from app.mappers.stored import Head
-from app.matching.blocks import BLOCK_LIMIT, OPEN, BlockState, state_of
+from app.matching.blocks import OPEN, BlockState, state_of
 from app.matching.constraints import facts_of
 from app.matching.keys import is_weak
 from app.matching.model import Model
@@ -24,7 +24,8 @@ from app.pipeline.messages import Linked, Scored, Stored
 _SLICE = 200_000
 
 
-def link(store: Store, model: Model, stored: Stored) -> Linked:
+def link(store: Store, model: Model, messages: Sequence[Stored]) -> Linked:
+    stored = Stored.joining(messages)
     linked = score_records(store, model, stored.relink)
     linked.refresh, linked.vacated, linked.parts = stored.refresh, stored.vacated, stored.parts
     return linked
@@ -44,11 +45,11 @@ def score_records(store: Store, model: Model, refs: Sequence[str]) -> Linked:
 
 
 def read_blocks(
-    store: Store, keys: Collection[int], heads: dict[str, Head]
+    store: Store, limit: int, keys: Collection[int], heads: dict[str, Head]
 ) -> tuple[dict[int, list[str]], dict[int, BlockState]]:
     """Whom a holder of each key is compared with, and each state that is not open. Adds their heads to `heads`."""
-    blocks = store.alternate_keys.get(keys, BLOCK_LIMIT + 1)
-    states = {key: state_of(key, refs, []) for key, refs in blocks.items() if len(refs) > BLOCK_LIMIT and is_weak(key)}
+    blocks = store.alternate_keys.get(keys, limit + 1)
+    states = {key: state_of(key, refs, [], limit) for key, refs in blocks.items() if len(refs) > limit and is_weak(key)}
     blocks.update({key: [] for key in states})
     heads.update(store.heads.get({ref for refs in blocks.values() for ref in refs} - heads.keys()))
     traits = {ref: head.traits for ref, head in heads.items() if head.traits}
@@ -56,7 +57,7 @@ def read_blocks(
         if len(refs) > 1:
             # Another lane's step may be half written. Its own message will put right whatever is missed here.
             present = blocks[key] = [ref for ref in refs if ref in traits and key in heads[ref].keys]
-            if (state := state_of(key, refs, map(traits.__getitem__, present))) is not OPEN:
+            if (state := state_of(key, refs, map(traits.__getitem__, present), limit)) is not OPEN:
                 states[key] = state
                 if state.crowded:
                     blocks[key] = [ref for ref in state.representatives if ref in present]
@@ -66,7 +67,7 @@ def read_blocks(
 def _score(store: Store, model: Model, refs: Sequence[str]) -> Linked:
     heads = store.heads.get(refs)
     records = {ref: _unlinked(ref, head, head.keys) for ref, head in heads.items()}
-    blocks, states = read_blocks(store, {key for head in heads.values() for key in head.keys}, heads)
+    blocks, states = read_blocks(store, model.block_limit, {key for head in heads.values() for key in head.keys}, heads)
     # A representative is compared with its whole block.
     represented = [key for key, state in states.items() if not records.keys().isdisjoint(state.representatives)]
     whole = store.alternate_keys.get(represented)

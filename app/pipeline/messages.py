@@ -1,5 +1,7 @@
 """What travels between the stages. Each is JSON with a format number: see docs/formats.md."""
 
+from collections.abc import Sequence
+from itertools import chain
 from typing import Literal, TypeVar
 
 import msgspec
@@ -51,6 +53,11 @@ class Stored(Message):
     vacated: list[int] = []
     # The parts of batches that are done once all this has been published.
     parts: list[str] = []
+
+    @classmethod
+    def joining(cls, messages: Sequence["Stored"]) -> "Stored":
+        lists = zip(*((one.relink, one.refresh, one.vacated, one.parts) for one in messages), strict=True)
+        return cls(*(list(dict.fromkeys(chain(*same))) for same in lists))
 
 
 class Scored(Struct, array_like=True, gc=False):

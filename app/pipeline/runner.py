@@ -1,22 +1,28 @@
-"""Runs the stages one after another on a Queue. Any number of processes may have a runner; they take turns."""
+"""Runs the stages on a Queue. Any number of processes may have a runner; each topic has one of them at a time."""
 
 import gc
 import math
+import os
+import subprocess
+import sys
 import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
 from app.mappers.backend import Backend
-from app.mappers.log import Queue
+from app.mappers.log import TOPICS, Message, Queue, Topic, Work
 from app.matching.model import built_in
 from app.pipeline.failures import outlast
 from app.pipeline.group import Grouper
 from app.pipeline.ingest import ingest
 from app.pipeline.link import link
-from app.pipeline.messages import Parcel, decode
+from app.pipeline.messages import Grouped, Parcel, Stored, decode, encode
 from app.pipeline.publish import publish
 
 # Larger turns spread the cost of a commit; smaller ones use less memory, and keep a single record waiting less.
-TURN_RECORDS = 10_000
-_IDLE_SECONDS = 0.02
+TURN_RECORDS = 5000
+IDLE_SECONDS = 0.01
 
 
 class Runner:
@@ -24,25 +30,57 @@ class Runner:
         self._backend, self._queue = backend, queue
         self._grouper = Grouper(backend.store, built_in())
 
-    def take_turn(self) -> bool:
-        """Takes the oldest messages through every stage. Returns whether there were any."""
-        store = self._backend.store
-        with self._queue.turn():
-            bodies, position = self._queue.peek(TURN_RECORDS)
-            if not bodies:
-                return False
-            # A turn makes millions of objects and no cycles, so looking for cycles meanwhile only costs time.
-            gc.disable()
-            try:
-                stored, _ = ingest(store, 0, [decode(body, Parcel) for body in bodies])
-                grouped, _ = self._grouper.step([link(store, built_in(), stored)])
-                publish(store, self._backend.index, [grouped])
-            finally:
-                gc.enable()
-            self._queue.acknowledge(position)
-        return True
+    def take_turn(self, earliest_first: bool = False) -> bool:
+        """Does one stage's oldest work, where no other process is at it. Returns whether there was any."""
+        waiting = self._queue.waiting()
+        for topic in waiting if earliest_first else reversed(waiting):
+            with self._queue.turn(topic, wait=False) as ours:
+                if ours and self._work_on(topic):
+                    return True
+        return False
 
     def work_until(self, stop: threading.Event) -> None:
         while not stop.is_set():
-            if not outlast(lambda: not self._queue.is_drained() and self.take_turn(), math.inf, stop.is_set):
-                stop.wait(_IDLE_SECONDS)
+            if not outlast(self.take_turn, math.inf, stop.is_set):
+                stop.wait(IDLE_SECONDS)
+
+    @contextmanager
+    def at_rest(self) -> Iterator[None]:
+        """Finishes whatever has been begun, by living processes or dead ones, and lets none begin more."""
+        with ExitStack() as turns:
+            for topic in TOPICS:
+                turns.enter_context(self._queue.turn(topic, wait=True))
+                while self._work_on(topic) and topic != "records":
+                    pass
+            yield
+
+    def _work_on(self, topic: Topic) -> bool:
+        work = self._queue.peek(topic, TURN_RECORDS)
+        if work.bodies:
+            self._queue.finish(work, *self._run(work))
+        return bool(work.bodies)
+
+    def _run(self, work: Work) -> tuple[Message | None, int]:
+        store = self._backend.store
+        if work.topic == "records":
+            stored, revision = ingest(store, 0, [decode(body, Parcel) for body in work.bodies], work.passed_on)
+            return Message(0, encode(stored), len(stored.relink) + len(stored.refresh)), revision
+        if work.topic == "stored":
+            linked = link(store, built_in(), [decode(body, Stored) for body in work.bodies])
+            grouped, revision = self._grouper.step([linked], work.passed_on)
+            return Message(0, encode(grouped), len(grouped.ids)), revision
+        publish(store, self._backend.index, [decode(body, Grouped) for body in work.bodies])
+        return None, 0
+
+
+def collect_garbage_rarely() -> None:
+    """The stages make millions of objects and few cycles. At Python's usual pace, looking takes a third of the time."""
+    gc.freeze()
+    gc.set_threshold(1_000_000, 5, 20)
+
+
+def start_worker(data: Path) -> "subprocess.Popen[bytes]":
+    """Starts `masterfile worker` on a data folder. It ends when its input is closed, as when this process dies."""
+    # -P keeps a folder named "app" in the working folder from standing in for this package.
+    command = [sys.executable, "-P", "-m", "app", "worker", "--until-input-ends"]
+    return subprocess.Popen(command, stdin=subprocess.PIPE, env=os.environ | {"MASTERFILE_DATA": str(data)})

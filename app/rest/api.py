@@ -43,7 +43,8 @@ class Api:
 
     def __init__(self, backend: Backend, *middleware: Any) -> None:
         app = self._app = falcon.asgi.App(middleware=[_Headers(), *middleware])
-        app.add_error_handler((Exception, falcon.HTTPError), problems.handle)
+        app.add_error_handler(Exception, problems.handle)
+        app.add_error_handler(falcon.HTTPError, problems.handle)
         by_path = defaultdict(list)
         for operation in OPERATIONS:
             by_path[operation.path].append(operation)

@@ -25,11 +25,7 @@ class Problem(BaseModel):
     detail: str
 
 
-async def handle(
-    request: Request, response: Response | None, error: Exception, params: dict[str, Any], *, ws: Any = None
-) -> None:
-    if response is None:
-        return
+async def handle(request: Request, response: Response, error: Exception, params: dict[str, Any]) -> None:
     if isinstance(error, falcon.HTTPError):
         status = error.status_code
         detail = error.description or HTTPStatus(status).description

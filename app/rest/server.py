@@ -2,16 +2,15 @@
 
 import asyncio
 import logging
-import os
 import socket
-import sys
-from contextlib import suppress
+import threading
 from typing import Any
 
 from gunicorn.app.base import BaseApplication
 
 from app.errors import BadInput
 from app.mappers.backend import open_backend
+from app.pipeline.runner import start_worker
 from app.rest.api import Api
 from app.settings import Settings
 
@@ -23,31 +22,24 @@ class _PipelineWorker:
     """Keeps `masterfile worker` running beside the API, in a process of its own so that requests stay quick."""
 
     def __init__(self, settings: Settings) -> None:
-        self._environment = os.environ | {"MASTERFILE_DATA": str(settings.data)}
+        self._data = settings.data
+        self._stopping = threading.Event()
+        self._keeper = threading.Thread(target=self._keep, daemon=True)
 
     async def process_startup(self, scope: Any, event: Any) -> None:
-        self._keeper = asyncio.create_task(self._keep())
+        self._keeper.start()
 
     async def process_shutdown(self, scope: Any, event: Any) -> None:
-        self._keeper.cancel()
-        with suppress(asyncio.CancelledError):
-            await self._keeper
+        self._stopping.set()
+        await asyncio.to_thread(self._keeper.join)
 
-    async def _keep(self) -> None:
-        # -P keeps a folder named "app" in the working folder from standing in for this package.
-        command = [sys.executable, "-P", "-m", "app", "worker", "--until-input-ends"]
-        while True:
-            worker = await asyncio.create_subprocess_exec(
-                *command, stdin=asyncio.subprocess.PIPE, env=self._environment
-            )
-            try:
-                log.error("The worker ended with status %s; starting another", await worker.wait())
-                await asyncio.sleep(1)
-            except asyncio.CancelledError:
-                if worker.stdin:
-                    worker.stdin.close()
-                await worker.wait()
-                raise
+    def _keep(self) -> None:
+        while not self._stopping.is_set():
+            with start_worker(self._data) as worker:
+                while not self._stopping.wait(1):
+                    if worker.poll() is not None:
+                        log.error("The worker ended with status %s; starting another", worker.returncode)
+                        break
 
 
 class _Server(BaseApplication):  # type: ignore[misc]

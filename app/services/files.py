@@ -1,6 +1,8 @@
 """Loading a file."""
 
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
@@ -17,6 +19,7 @@ from app.records.identity import identify
 from app.records.model import Profile
 from app.records.readers.date_order import check_month_first
 from app.records.readers.feed import Feed, Format, read_feed
+from app.records.readers.rows import Row
 from app.records.sources import Source
 from app.records.standardize.profile import Unusable, standardize
 from app.records.versions import now
@@ -25,7 +28,9 @@ from app.services.progress import BatchStatus, Waiter, status_of
 _FORMATS: dict[str, Format] = {".json": "json", ".jsonl": "json-lines", ".ndjson": "json-lines"}
 _NOT_TEXT = {".xlsx", ".xls", ".ods", ".zip", ".gz", ".parquet", ".pdf"}
 _PREVIEW_ROWS = 3
-_BYTES_AT_A_TIME = 16 * 1024 * 1024
+_LOT_BYTES = 16 * 1024 * 1024
+# Enough to keep every stage busy.
+_LOTS_AHEAD = 2
 
 
 class PreviewRow(Struct):
@@ -81,21 +86,32 @@ def load(
     """Returns once the records are searchable. Little is queued ahead, so pushed records do not wait behind a file."""
     intake, waiter = Intake(backend, source, name, as_of), Waiter(backend)
     batch = intake.batch
+    ahead: deque[range] = deque()
     fault = None
-    while fault is None:
-        before = batch.accepted, batch.parts
-        try:
-            for row in islice(feed.rows, TURN_RECORDS):
-                intake.add(row)
-                if intake.pending_bytes > _BYTES_AT_A_TIME:
-                    break
-        except BadInput as error:
-            fault = error
-        intake.flush()
-        if batch.accepted == before[0]:
-            break
-        waiter.until_searchable(batch, range(before[1], batch.parts))
-        on_progress(batch)
+    with ExitStack() as stack:
+        while fault is None:
+            accepted, parts = batch.accepted, batch.parts
+            fault = _add_lot(intake, feed.rows)
+            if intake.flush().accepted == accepted:
+                break
+            if batch.accepted >= TURN_RECORDS > accepted:
+                stack.enter_context(waiter.helped())
+            ahead.append(range(parts, batch.parts))
+            if len(ahead) > _LOTS_AHEAD:
+                waiter.until_searchable(batch, ahead.popleft())
+            on_progress(batch)
+        waiter.until_searchable(batch, range(ahead[0].start if ahead else 0, batch.parts))
     if fault:
         raise BadInput(f"{fault}. The {batch.accepted:,} records before that are loaded; loading them again is safe")
     return status_of(backend.store, batch)
+
+
+def _add_lot(intake: Intake, rows: Iterator[Row]) -> BadInput | None:
+    try:
+        for row in islice(rows, TURN_RECORDS):
+            intake.add(row)
+            if intake.pending_bytes > _LOT_BYTES:
+                break
+    except BadInput as fault:
+        return fault
+    return None

@@ -1,7 +1,8 @@
 """Waiting for the pipeline. Where the back end has no workers of its own, whoever waits does the work."""
 
+import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 from msgspec import Struct, structs
 
@@ -11,6 +12,8 @@ from app.mappers.log import Queue
 from app.mappers.store import Store, part_name
 from app.mappers.stored import Batch, Tally
 from app.records.versions import to_text
+
+_PAUSE_SECONDS = 0.01
 
 
 class BatchStatus(Struct):
@@ -66,15 +69,16 @@ def status_of(store: Store, batch: Batch) -> BatchStatus:
 
 class Waiter:
     def __init__(self, backend: Backend) -> None:
+        # Imported here, as reading a batch's status must not pay for loading the stages.
         from app.pipeline.runner import Runner
 
         self._backend = backend
-        assert isinstance(backend.log, Queue)
-        self._runner = Runner(backend, backend.log)
+        self._runner = Runner(backend, backend.log) if isinstance(backend.log, Queue) else None
 
     def until(self, done: Callable[[], bool]) -> None:
         while not done():
-            self._runner.take_turn()
+            if not (self._runner and self._runner.take_turn(earliest_first=True)):
+                time.sleep(_PAUSE_SECONDS)
 
     def until_searchable(self, batch: Batch, parts: range | None = None) -> None:
         waiting = {part_name(batch.id, part) for part in (range(batch.parts) if parts is None else parts)}
@@ -85,11 +89,14 @@ class Waiter:
 
         self.until(done)
 
+    def at_rest(self) -> AbstractContextManager[None]:
+        """Where the back end allows, no stage runs until the block ends."""
+        return self._runner.at_rest() if self._runner else nullcontext()
+
     @contextmanager
-    def at_rest(self) -> Iterator[None]:
-        """Every stage has finished what it began. Where the back end allows, none begins more until the block ends."""
-        assert isinstance(self._backend.log, Queue)
-        with self._backend.log.turn():
-            # One turn finishes whatever a killed process left half done, as its messages are still the oldest.
-            self._runner.take_turn()
+    def helped(self) -> Iterator[None]:
+        """For a long wait: where this process does the work, a second one shares it."""
+        from app.pipeline.runner import start_worker
+
+        with start_worker(self._backend.settings.data) if self._runner else nullcontext():
             yield

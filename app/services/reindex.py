@@ -16,6 +16,6 @@ def reindex(backend: Backend) -> int:
                 yield document_of(number, entry.revision, entry.practitioner)
 
     assert isinstance(backend.log, Queue)
-    with backend.log.turn():
+    with backend.log.turn("grouped", wait=True):
         backend.index.rebuild(documents)
     return backend.index.count()

@@ -1,26 +1,32 @@
-"""The log, as a SQLite table that messages leave once they have been through every stage."""
+"""The log, as a SQLite table that messages leave once their stage is done with them."""
 
+import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from app.errors import Unavailable
 from app.mappers.embedded.database import Database
-from app.mappers.log import Message, Queue
+from app.mappers.log import TOPICS, Message, Queue, Topic, Work
 from app.records import limits
 
-# A message's position counts the records up to and including its own, so a difference of positions is a backlog.
-_MIGRATIONS = [["CREATE TABLE messages (position INTEGER PRIMARY KEY, records INTEGER NOT NULL, body BLOB NOT NULL)"]]
-_BYTES_A_TURN = 24 * 1024 * 1024
+_MIGRATIONS = [
+    [
+        # A position adds up the sizes of the topic's messages so far, so a difference of positions is a backlog.
+        "CREATE TABLE messages (topic TEXT NOT NULL, position INTEGER NOT NULL, size INTEGER NOT NULL, "
+        "body BLOB NOT NULL, PRIMARY KEY (topic, position))",
+        "CREATE TABLE topics (topic TEXT PRIMARY KEY, passed_on INTEGER NOT NULL)",
+    ]
+]
+_BYTES_A_TURN = 16 * 1024 * 1024
 
 
 class SqliteQueue(Queue):
     def __init__(self, folder: Path) -> None:
+        self._folder = folder
         self._database = Database(folder / "log.db")
-        self._turn = FileLock(folder / "turn.lock")
-        self._next_turn = FileLock(folder / "next-turn.lock")
 
     def migrate(self) -> None:
         self._database.migrate(_MIGRATIONS)
@@ -31,48 +37,61 @@ class SqliteQueue(Queue):
 
     def append(self, messages: Sequence[Message]) -> None:
         with self._database.writing() as connection:
-            first, position = connection.execute(
-                "SELECT coalesce((SELECT min(position) FROM messages), 0), "
-                "coalesce((SELECT max(position) FROM messages), 0)"
-            ).fetchone()
-            if position - first > limits.BACKLOG_RECORDS:
+            if _end(connection, "records", "max") - _end(connection, "records", "min") > limits.BACKLOG_RECORDS:
                 raise Unavailable(f"More than {limits.BACKLOG_RECORDS:,} records are waiting for a worker")
-            for message in messages:
-                position += message.records
-                connection.execute("INSERT INTO messages VALUES (?, ?, ?)", [position, message.records, message.body])
+            _add(connection, "records", messages)
 
     def is_drained(self) -> bool:
+        return not self.waiting()
+
+    def waiting(self) -> list[Topic]:
+        # One statement, so that a message moving between topics is seen in one of them.
+        query = "SELECT " + ", ".join(["EXISTS (SELECT 1 FROM messages WHERE topic = ?)"] * len(TOPICS))
         with self._database.reading() as connection:
-            return not connection.execute("SELECT 1 FROM messages LIMIT 1").fetchall()
+            found = connection.execute(query, TOPICS).fetchall()[0]
+        return [topic for topic, exists in zip(TOPICS, found, strict=True) if exists]
 
     @contextmanager
-    def turn(self) -> Iterator[None]:
-        # Whoever waits holds the second lock, so a busy worker cannot take turn after turn ahead of them.
-        if self._turn.is_locked:
-            self._turn.acquire()
-        else:
-            with self._next_turn.acquire(poll_interval=0.01):
-                self._turn.acquire(poll_interval=0.01)
-        try:
-            yield
-        finally:
-            self._turn.release()
+    def turn(self, topic: Topic, wait: bool) -> Iterator[bool]:
+        gate, lock = (FileLock(self._folder / f"{topic}.{name}", -1 if wait else 0) for name in ("gate", "lock"))
+        with ExitStack() as held:
+            try:
+                # Whoever waits holds the gate, so that busy workers cannot take turn after turn ahead of them.
+                with gate:
+                    held.enter_context(lock)
+            except Timeout:
+                pass
+            yield lock.is_locked
 
-    def peek(self, records: int) -> tuple[list[bytes], int]:
+    def peek(self, topic: Topic, size: int) -> Work:
         bodies: list[bytes] = []
-        position = size = 0
+        position = length = 0
         with self._database.reading() as connection:
-            cursor = connection.execute("SELECT position, records, body FROM messages ORDER BY position")
-            while records > 0 and size < _BYTES_A_TURN and (row := cursor.fetchone()):
-                position, held, body = row
-                bodies.append(body)
-                records, size = records - held, size + len(body)
-            cursor.close()
-        return bodies, position
+            passed_on = connection.execute("SELECT passed_on FROM topics WHERE topic = ?", [topic]).fetchall()
+            rows = connection.execute("SELECT position, size, body FROM messages WHERE topic = ? ORDER BY 1", [topic])
+            while size > 0 and length < _BYTES_A_TURN and (row := rows.fetchone()):
+                position, size, length = row[0], size - row[1], length + len(row[2])
+                bodies.append(row[2])
+            rows.close()
+        return Work(topic, bodies, position, passed_on[0][0] if passed_on else 0)
 
-    def acknowledge(self, position: int) -> None:
+    def finish(self, work: Work, output: Message | None = None, revision: int = 0) -> None:
         with self._database.writing() as connection:
-            connection.execute("DELETE FROM messages WHERE position <= ?", [position])
+            connection.execute("DELETE FROM messages WHERE topic = ? AND position <= ?", [work.topic, work.position])
+            if output:
+                connection.execute("INSERT OR REPLACE INTO topics VALUES (?, ?)", [work.topic, revision])
+                _add(connection, TOPICS[TOPICS.index(work.topic) + 1], [output])
 
     def close(self) -> None:
         self._database.close()
+
+
+def _end(connection: sqlite3.Connection, topic: Topic, which: str) -> int:
+    return connection.execute(f"SELECT {which}(position) FROM messages WHERE topic = ?", [topic]).fetchall()[0][0] or 0
+
+
+def _add(connection: sqlite3.Connection, topic: Topic, messages: Sequence[Message]) -> None:
+    position = _end(connection, topic, "max")
+    for message in messages:
+        position += max(message.size, 1)
+        connection.execute("INSERT INTO messages VALUES (?, ?, ?, ?)", [topic, position, message.size, message.body])

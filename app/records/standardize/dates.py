@@ -49,6 +49,9 @@ def _parse(text: str, day_first: bool) -> datetime:
     # dateutil would quietly swap a day and month that do not fit, and read the rest of the column the other way.
     if numeric and int(numeric[2 if day_first else 1]) > 12:
         raise Invalid(f"is not a date in {'day/month' if day_first else 'month/day'}/year order")
+    if numeric and len(numeric[3]) == 4:
+        month, day = (numeric[2], numeric[1]) if day_first else (numeric[1], numeric[2])
+        text, numeric = f"{numeric[3]}-{month:0>2}-{day:0>2}{text[numeric.end() :]}", None
     try:
         moment = datetime.fromisoformat(text)
     except ValueError:
@@ -61,6 +64,7 @@ def _parse(text: str, day_first: bool) -> datetime:
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
+@lru_cache(maxsize=CACHE)
 def read_date(text: str, order: DateOrder | None = None) -> str:
     moment = read_moment(text, order)
     return moment.date().isoformat() if moment else ""

@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from string import ascii_lowercase
 
 from stdnum import luhn
 
@@ -39,7 +40,7 @@ def read_npi(text: str) -> str:
 
 def is_filler_npi(npi: str) -> bool:
     """Such an NPI is well formed, and is shown, but says little of who a record is."""
-    return is_filler(npi[:9]) or is_filler(npi[1:9])
+    return is_filler(npi[1:9])
 
 
 def read_dea(text: str) -> str:
@@ -56,6 +57,7 @@ def read_dea(text: str) -> str:
     return f"{letters}{digits}-{suffix}" if suffix else letters + digits
 
 
+@lru_cache(maxsize=CACHE)
 def read_schedules(text: str) -> tuple[str, ...]:
     """From forms such as "22N 33N 4 5", "2,2N,3" and "II, IIN, III"."""
     text = re.sub(r"(?:C-?)?(III|II|IV|V)", lambda roman: _ROMAN_SCHEDULES[roman[1]], text.upper())
@@ -68,8 +70,7 @@ def read_schedules(text: str) -> tuple[str, ...]:
 
 def read_license_number(text: str) -> str:
     number = undo_number(text).upper()
-    digits = re.sub(r"[^0-9]", "", number)
-    if not digits.strip("0") or len(number) > 40:
+    if set(number).isdisjoint("123456789") or len(number) > 40:
         raise Invalid("is not a licence number")
     return number
 
@@ -77,7 +78,7 @@ def read_license_number(text: str) -> str:
 @lru_cache(maxsize=CACHE)
 def license_core(number: str) -> str:
     """A licence number without the letter prefix and zero padding that differ between sources."""
-    return re.sub(r"^[a-z]*0*", "", fold(number))
+    return fold(number).lstrip(ascii_lowercase).lstrip("0")
 
 
 def read_license_status(text: str) -> str:

@@ -1,16 +1,13 @@
-"""People's names, from separate fields or one."""
+"""People's names, from their separate fields."""
 
 import re
 import unicodedata
-from functools import cache, lru_cache
-from typing import TYPE_CHECKING, NamedTuple
+from functools import lru_cache
+from typing import NamedTuple
 
 from app.records.model import OtherName
 from app.records.standardize.credentials import KNOWN, read_credentials
 from app.records.standardize.text import CACHE, Invalid, fold, is_doubtful
-
-if TYPE_CHECKING:
-    from nameparser import Parser
 
 _GENERATIONS = {"jr": "Jr", "junior": "Jr", "sr": "Sr", "senior": "Sr", "2nd": "II", "3rd": "III", "4th": "IV"} | {
     numeral.lower(): numeral for numeral in ("I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX", "X")
@@ -20,6 +17,7 @@ _ALSO_NAMES = frozenset({"do", "ma", "pa", "ba", "ot", "lac", "med", "aud", "edd
 _JUNK = re.compile(r"\S*@\S+|\+?\(?\d[\d\s().-]*\d\)?|(?<!\w)\d(?!\w)|[^\w\s'.,()\"-]|_")
 _TITLE = re.compile(r"(?:dr|mr|mrs|ms|miss|prof)(?:\.\s*|\s+)(?=\S)", re.IGNORECASE)
 _ASIDE = re.compile(r"\s*[(\"]([^()\"]*)[)\"]")
+_LAST_WORD = re.compile(r"(.*[^\s,])([\s,]+)([^\s,]+)")
 _NO_NAME = frozenset({"nmn", "nmi", "fnu", "lnu", "noname", "firstname", "lastname", "notlisted"})
 _STAND_INS = frozenset({"test", "testing", "dummy", "sample", "provider", "doctor", "staff", "vacant"})
 _BUSINESS = re.compile(
@@ -54,6 +52,7 @@ def is_business(text: str) -> bool:
     return bool(_BUSINESS.search(text.replace(".", "")))
 
 
+@lru_cache(maxsize=CACHE)
 def read_suffix(text: str) -> tuple[str, tuple[str, ...]]:
     """The generation and the credentials in what follows a name."""
     parts = re.split(r"([\s,]+)", text)
@@ -93,8 +92,8 @@ def _read_given(text: str) -> tuple[str, str, str]:
 def _read_family(text: str) -> tuple[str, str, str]:
     text, aside = _take_aside(text)
     trailing = [aside] if fold(aside) in KNOWN else []
-    former = "" if trailing else re.sub(r"(?i)^(?:n[eé]e|formerly)\s+", "", aside)
-    while parts := re.fullmatch(r"(.*[^\s,])([\s,]+)([^\s,]+)", text):
+    former = "" if trailing else aside and re.sub(r"(?i)^(?:n[eé]e|formerly)\s+", "", aside)
+    while parts := _LAST_WORD.fullmatch(text):
         word = fold(parts[3])
         marked = "," in parts[2] or "." in parts[3]
         generation = word in _GENERATIONS and len(word) > 1 and (marked or word != "vi")
@@ -113,37 +112,6 @@ def _take_aside(text: str) -> tuple[str, str]:
 @lru_cache(maxsize=CACHE)
 def _undot(text: str) -> str:
     return " ".join(text.replace(".", " ").replace(",", " ").split())
-
-
-@lru_cache(maxsize=CACHE)
-def read_full_name(text: str) -> Name:
-    # Separators that the parser does not know between credentials, and "M. D." and "Last, Jr., First".
-    text = re.sub(r"\s+[-&]\s+|\s*;\s*", ", ", text)
-    text = re.sub(r"(?<=\w\w) ([MD])\. ([DO])\.$", r" \1.\2.", text) if len(text.split()) > 3 else text
-    text = re.sub(r"(?i)^([^,\s]+), ((?:jr|sr|ii|iii|iv)\.?),", r"\1 \2,", text)
-    parsed = _parser().parse(text)
-    first, middle, last = parsed.given, parsed.middle, parsed.family
-    if not last:
-        first, last = "", first
-    # What stands between a middle initial and the end is all surname: Ignacio R. Valderrín Ocampos.
-    if f"{middle} {last}" in text and (initial := re.fullmatch(r"(\w\.?) (\w\w.*)", middle)):
-        middle, last = initial[1], f"{initial[2]} {last}"
-    name = read_parts(first, middle, last, parsed.suffix)
-    others = list(name.others)
-    if fold(parsed.nickname) in KNOWN and parsed.nickname.isupper():
-        name = name._replace(credentials=name.credentials + read_credentials(parsed.nickname))
-    elif parsed.nickname:
-        others.append(OtherName(parsed.nickname, "", name.last))
-    if parsed.maiden:
-        others.append(OtherName(name.first, "", parsed.maiden))
-    return name._replace(others=tuple(others))
-
-
-@cache
-def _parser() -> "Parser":
-    from nameparser import Parser
-
-    return Parser()
 
 
 def read_sex(text: str) -> str:

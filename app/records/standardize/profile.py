@@ -21,6 +21,7 @@ from app.records.model import (
 from app.records.sources import DateOrder
 from app.records.standardize import addresses, contacts, dates, identifiers, names, specialties
 from app.records.standardize.credentials import read_credentials
+from app.records.standardize.full_names import read_full_name
 from app.records.standardize.states import read_state
 from app.records.standardize.text import Invalid, clean, fold, is_doubtful, undo_number, words
 from app.records.versions import to_datetime
@@ -29,6 +30,7 @@ T = TypeVar("T")
 Fields = dict[str, str]
 
 _NAME_FIELDS = ("first_name", "middle_name", "last_name", "full_name")
+_SEPARATOR = re.compile(r"\s*[;|]\s*")
 _KINDS: dict[str, Kind] = {
     **dict.fromkeys(("1", "person", "individual", "i"), "person"),
     **dict.fromkeys(("2", "organization", "organisation", "o"), "organization"),
@@ -95,13 +97,13 @@ class _Reading:
         first, middle, last, full = (self._name_field(main, field) for field in _NAME_FIELDS)
         name = names.read_parts(first, middle, last, main.get("suffix", ""))
         if full and not (name.first and name.last):
-            parsed = names.read_full_name(full)
+            parsed = read_full_name(full)
             name = names.Name(*(given or found for given, found in zip(name, parsed, strict=True)))  # type: ignore[arg-type]
         profile.kind = "person" if kind or name.first or name.last else ""
         profile.first_name, profile.middle_name, profile.last_name, profile.suffix = name[:4]
         profile.credentials, profile.other_names = name.credentials, name.others
-        other = [names.drop_junk(main.get(f"other_{field}", "")) for field in _NAME_FIELDS[:3]]
-        if other[0] or other[2]:
+        if "other_first_name" in main or "other_last_name" in main:
+            other = [names.drop_junk(main.get(f"other_{field}", "")) for field in _NAME_FIELDS[:3]]
             former = names.read_parts(other[0] or name.first, other[1], other[2] or name.last, "")
             profile.other_names += (OtherName(*former[:3]),)
         # Beside a person's name, an organization is where they work.
@@ -110,7 +112,7 @@ class _Reading:
     def _name_field(self, main: Fields, field: str) -> str:
         text = main.get(field, "")
         kept = names.drop_junk(text)
-        if fold(kept) != fold(text):
+        if kept != text and fold(kept) != fold(text):
             self._find(field, "junk", "held something that is not a name, which was dropped")
         return kept
 
@@ -189,8 +191,8 @@ class _Reading:
             raise Unusable(f"The record has no name and no valid NPI, DEA number, licence or national id{causes}")
         if profile.npi and identifiers.is_filler_npi(profile.npi):
             self._find("npi", "filler", "looks like filler, so it counts for little in matching")
-        initials = {word[0] for word in words(profile.last_name)}
         for registration in profile.dea_registrations:
+            initials = {word[0] for word in words(profile.last_name)}
             if initials and "-" not in registration.number and registration.number[1].lower() not in {"9", *initials}:
                 self._find("dea_number", "initial", "does not carry the surname's initial")
         updated = self._read(main, "updated_at", dates.read_moment, self._order)
@@ -232,12 +234,12 @@ def _other_names(profile: Profile, text: str) -> Iterable[OtherName]:
     for written in _several(text):
         if profile.kind == "organization":
             yield OtherName(last_name=written)
-        elif (name := names.read_full_name(names.drop_junk(written))).last:
+        elif (name := read_full_name(names.drop_junk(written))).last:
             yield OtherName(*name[:3])
 
 
 def _several(text: str) -> list[str]:
-    return [part for part in re.split(r"\s*[;|]\s*", text) if part]
+    return list(filter(None, _SEPARATOR.split(text)))
 
 
 def _added(held: tuple[T, ...], more: Iterable[T]) -> tuple[T, ...]:

@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from anyascii import anyascii
 
-CACHE = 100_000
+CACHE = 50_000
 
 _MARKUP = re.compile(r"</?(?:a|b|br|div|em|font|i|p|span|strong|sup|u)\b[^<>]*>|\x1b\[[0-9;]*m", re.IGNORECASE)
 _ENTITY = re.compile(r"&#?\w+;")
@@ -34,11 +34,15 @@ class Invalid(ValueError):
 @lru_cache(maxsize=CACHE)
 def clean(text: str) -> str:
     """Plain single-spaced text, or nothing for a placeholder."""
-    text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), _MARKUP.sub(" ", text))
+    text = _ENTITY.sub(_unescape, _MARKUP.sub(" ", text))
     if not text.isascii():
         text = _INVISIBLE.sub("", unicodedata.normalize("NFKC", text)).translate(_TYPOGRAPHY)
     text = _SPACE.sub(" ", text).strip()
     return "" if _PLACEHOLDER.fullmatch(text) else text
+
+
+def _unescape(entity: re.Match[str]) -> str:
+    return html.unescape(entity[0])
 
 
 def is_doubtful(text: str) -> bool:

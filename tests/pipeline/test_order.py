@@ -1,0 +1,175 @@
+"""Order does not matter: groups and golden values follow from the current records alone."""
+
+import random
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
+
+import msgspec
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from app.demo.feeds import invent_records
+from app.mappers.backend import Backend, open_backend
+from app.mappers.log import Log
+from app.matching.model import built_in
+from app.pipeline.group import Grouper
+from app.pipeline.ingest import ingest
+from app.pipeline.link import link
+from app.pipeline.messages import Parcel, decode
+from app.pipeline.publish import build
+from app.services import records
+from app.settings import Settings
+from tests.support import CLINIC, NPIS, Masterfile, without_ids
+
+# Few values, so that records keep meeting: namesakes, relatives, bridges, ties and shared identifiers.
+CONTENT = st.fixed_dictionaries(
+    {
+        "first_name": st.sampled_from(["Robert", "Bob", "R", "Rita", "Rita", ""]),
+        "last_name": st.sampled_from(["Quillfeather", "Quillfeather", "Quilfeather", "Ashgrove"]),
+    },
+    optional={
+        "npi": st.sampled_from(NPIS[:3]),
+        "middle_name": st.sampled_from(["A", "Alder", "Brook"]),
+        "suffix": st.sampled_from(["Jr", "Sr"]),
+        "zip": st.sampled_from(["02110", "02110", "60601"]),
+        "phone": st.sampled_from(["617-555-0101", "617-555-0102"]),
+        "dea_number": st.just("AQ1234563"),
+        "birth_date": st.sampled_from(["1960-03-04", "1988-11-30"]),
+        "updated_at": st.sampled_from(["2020-01-01", "2024-06-01"]),
+    },
+)
+REFS = st.tuples(st.sampled_from(["registry", "plan", "board"]), st.sampled_from(["1", "2", "3", "4", "5"]))
+FINAL = st.dictionaries(REFS, CONTENT, min_size=4, max_size=14)
+DETOURS = st.lists(st.tuples(REFS, st.none() | CONTENT), max_size=12)
+
+
+@contextmanager
+def fresh():
+    with tempfile.TemporaryDirectory() as folder, open_backend(Settings(backend="embedded", data=Path(folder))) as one:
+        masterfile = Masterfile(one)
+        masterfile.set("registry", unique=True, field_trust={"first_name": 80})
+        yield masterfile
+
+
+def history(final, detours, rng):
+    """Events that end in `final`: wrong versions, deletions and repeats come first, and stray records are deleted."""
+    events = [(ref, content and content | {"updated_at": "2019-01-01"}) for ref, content in detours]
+    events += rng.sample(sorted(final.items()), len(final) // 2)
+    rng.shuffle(events)
+    last = [*final.items(), *((ref, None) for ref, _ in detours if ref not in final)]
+    rng.shuffle(last)
+    return events + last
+
+
+def send(backend, event):
+    (source, record_id), content = event
+    if content is None:
+        return records.delete(backend, source, record_id)
+    return records.push(backend, source, msgspec.json.encode(content | {"record_id": record_id}), "json")
+
+
+@settings(max_examples=40)
+@given(FINAL, DETOURS, st.randoms(use_true_random=False))
+def test_shuffled_repeated_corrected_and_deleted_records_end_as_a_clean_load(final, detours, rng):
+    with fresh() as clean, fresh() as messy:
+        for batch in [send(clean.backend, event) for event in sorted(final.items())]:
+            clean.settle(batch)
+        for event in history(final, detours, rng):
+            batch = send(messy.backend, event)
+            if rng.random() < 0.6:
+                messy.settle(batch)
+        messy.settle(batch)
+        assert without_ids(messy.everyone()) == without_ids(clean.everyone())
+        assert messy.problems() == []
+
+
+class Lanes(Log):
+    """Holds what the intake appends, for a test to deliver as it likes."""
+
+    lanes = 3
+
+    def __init__(self):
+        self.queues = [[] for _ in range(self.lanes)]
+
+    def append(self, messages):
+        for message in messages:
+            self.queues[message.lane].append(decode(message.body, Parcel))
+
+    def is_drained(self):
+        return not any(self.queues)
+
+    def close(self):
+        pass
+
+
+def race(masterfile, model, events, rng):
+    """Runs the stages as three workers and a grouper might: in any interleaving, with messages delivered again."""
+    store, log = masterfile.store, Lanes()
+    for event in events:
+        send(Backend(masterfile.backend.settings, log, store, masterfile.backend.index), event)
+    grouper, stored, linked = Grouper(store, model), [[] for _ in log.queues], [[] for _ in log.queues]
+    passed_on = [0] * log.lanes
+    while any(log.queues) or any(stored) or any(linked):
+        lane, stage, again = rng.randrange(log.lanes), rng.randrange(3), rng.random() < 0.15
+        queue = (log.queues, stored, linked)[stage][lane]
+        some = queue[: rng.randint(1, 3)]
+        if not some:
+            continue
+        if stage == 0:
+            output, revision = ingest(store, lane, some, passed_on[lane])
+            # As if the worker died between its commit and passing its output on.
+            if again:
+                continue
+            stored[lane].append(output)
+            passed_on[lane] = revision
+        elif stage == 1:
+            linked[lane].append(link(store, model, some))
+        else:
+            grouper.step(some)
+        if not again:
+            del queue[: len(some)]
+    return without_ids(entry.practitioner for _, entry in build(store, dict(store.groups.scan())) if entry.practitioner)
+
+
+def at_once(masterfile, model, events):
+    store, log = masterfile.store, Lanes()
+    for event in events:
+        send(Backend(masterfile.backend.settings, log, store, masterfile.backend.index), event)
+    stored, _ = ingest(store, 0, [parcel for queue in log.queues for parcel in queue])
+    Grouper(store, model).step([link(store, model, [stored])])
+    return without_ids(entry.practitioner for _, entry in build(store, dict(store.groups.scan())) if entry.practitioner)
+
+
+@pytest.mark.parametrize("block_limit", [2, 5, 48])
+@settings(max_examples=60)
+@given(FINAL, DETOURS, st.integers())
+def test_racing_workers_end_as_one_step_does_even_as_blocks_cross_their_limit(block_limit, final, detours, seed):
+    model, rng = msgspec.structs.replace(built_in(), block_limit=block_limit), random.Random(seed)
+    with fresh() as clean, fresh() as messy:
+        assert race(messy, model, history(final, detours, rng), rng) == at_once(clean, model, final.items())
+
+
+def test_generated_feeds_give_the_same_result_in_any_order_and_batch_size():
+    samples = list(invent_records(1500, seed=5))
+    with fresh() as clean, fresh() as messy:
+        for source in dict.fromkeys(sample.source for sample in samples):
+            clean.push(source, *(sample.record for sample in samples if sample.source == source))
+        random.Random(1).shuffle(samples)
+        for start in range(0, len(samples), 170):
+            some = samples[start : start + 200]
+            for source in {sample.source for sample in some}:
+                messy.push(source, *(sample.record for sample in some if sample.source == source))
+        assert len(clean.everyone()) < 750
+        assert without_ids(messy.everyone()) == without_ids(clean.everyone())
+
+
+def test_one_person_in_more_records_than_a_block_holds_is_still_one_person(masterfile):
+    person = {"first_name": "Rita", "last_name": "Quillfeather", "npi": NPIS[0], **CLINIC}
+    for start in range(0, 300, 60):
+        masterfile.push("claims", *({"record_id": str(number), **person} for number in range(start, start + 60)))
+    assert len(masterfile.only().records) == 300
+    assert masterfile.only().id == "P00000001"
+    assert sum(len(node.links) for _, node in masterfile.store.nodes.scan()) < 300 * 2 * 10
+    assert masterfile.problems() == []

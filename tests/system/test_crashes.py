@@ -1,0 +1,88 @@
+"""Nothing accepted is lost, wherever SIGKILL lands."""
+
+import random
+import threading
+import time
+
+import httpx
+import psutil
+
+from app.demo.feeds import invent_records, write_feeds
+from app.lots import in_lots
+from tests.support import Cli, eventually, finished, without_ids
+
+
+def test_killing_the_server_under_load_loses_no_accepted_record(cli, tmp_path):
+    rng, key = random.Random(4), cli.admin_key()
+    requests = [
+        (source, [one.record for one in lot if one.source == source])
+        for lot in in_lots(invent_records(9000, seed=8), 120)
+        for source in sorted({one.source for one in lot})
+    ]
+    accepted = []
+
+    def push_rest(client):
+        """As a partner would: what got no answer is sent again, under its key."""
+        for number in range(len(accepted), len(requests)):
+            source, rows = requests[number]
+            try:
+                answer = client.post(
+                    f"/v1/sources/{source}/records", json=rows, headers={"Idempotency-Key": str(number)}
+                )
+            except httpx.TransportError:
+                return
+            accepted.append(answer.raise_for_status().json())
+            time.sleep(0.03)
+
+    for _ in range(7):
+        server, client = cli.serve(key)
+        pusher = threading.Thread(target=push_rest, args=[client])
+        pusher.start()
+        time.sleep(rng.uniform(0.5, 1.5))
+        cli.kill(server)
+        pusher.join()
+    assert 0 < len(accepted) < len(requests)
+    # With no server running, and nothing sent again.
+    assert cli.json("verify")["records"] + len(cli.json("dead-letters", "list")) >= sum(
+        one["accepted"] for one in accepted
+    )
+
+    _, client = cli.serve(key)
+    push_rest(client)
+    statuses = [finished(client, batch["batch_id"]) for batch in accepted]
+    assert sum(status["new"] + status["dead_lettered"] for status in statuses) == 9000
+    assert cli.json("verify")["ok"]
+
+    clean = Cli(tmp_path, {"MASTERFILE_DATA": str(tmp_path / "clean")})
+    for source, path in write_feeds(tmp_path / "feeds", 9000, seed=8).items():
+        clean.run("load", path, "--source", source)
+    assert without_ids(cli.export()) == without_ids(clean.export())
+
+
+def test_killing_a_load_leaves_a_sound_store_and_loading_again_completes_it(cli, tmp_path):
+    rng = random.Random(5)
+    path = write_feeds(tmp_path / "feeds", 45_000, seed=9)["registry"]
+    cli.run("verify")
+    for _ in range(4):
+        load = cli.start("load", path, "--source", "registry")
+        time.sleep(rng.uniform(0.8, 2.5))
+        cli.kill(load)
+        assert cli.json("verify")["ok"]
+    summary = cli.json("load", path, "--source", "registry")
+    assert summary["unchanged"] > 0
+    assert cli.json("verify")["records"] == summary["accepted"] == len(path.read_text().splitlines()) - 1
+
+
+def test_the_server_replaces_a_worker_that_dies_and_takes_it_along_when_it_stops(cli):
+    server, client = cli.serve(cli.admin_key())
+
+    def workers():
+        return [one for one in psutil.Process(server.pid).children(recursive=True) if "worker" in one.cmdline()]
+
+    eventually(workers)[0].kill()
+    batch = client.post("/v1/sources/a/records", json={"full_name": "Rita Quillfeather"}).json()
+    assert finished(client, batch["batch_id"])["done"] == 1
+    running = workers()
+    server.terminate()
+    assert server.wait(15) == 0
+    assert not psutil.wait_procs(running, timeout=5)[1]
