@@ -85,7 +85,7 @@ def _load(
     from app.mappers.stored import Batch
     from app.services import files
 
-    size = path.stat().st_size if stream.seekable() else None
+    size = path.stat().st_size if path.is_file() else None
     with tqdm(desc=printable(path.name), total=size, unit="B", unit_scale=True, leave=False, disable=None) as bar:
 
         def advance(batch: Batch) -> None:
