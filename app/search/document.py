@@ -14,6 +14,8 @@ from app.records.standardize.text import CACHE, fold, words
 
 TEXT_FIELDS = ("last", "first", "alias", "sound", "detail", "code", "filter")
 FACETS = ("kind", "state", "city", "specialty", "credential", "source")
+# Beside the facets, the field "filter" holds the last name as a whole under this name.
+WHOLE_LAST = "last"
 
 
 class Document(Struct, gc=False):
@@ -60,10 +62,14 @@ def document_of(number: int, revision: int, found: Practitioner) -> Document:
     details += [SEARCH_WORDS.get(name, "") for name in facets["specialty"]]
     details += [STATE_NAMES.get(state, "") for state in facets["state"]]
     details += [address.street for address in addresses]
-    codes = [found.npi or "", *(address.zip for address in addresses), *map(fold, found.emails)]
+    codes = [found.npi or "", *(fold(address.zip) for address in addresses), *map(fold, found.emails)]
     codes += [number.removeprefix("+1").lstrip("+") for number in (*found.phones, *found.faxes)]
     codes += [specialty.taxonomy.lower() for specialty in found.specialties]
-    codes += [form for held in found.licenses for form in (fold(held.number), license_core(held.number))]
+    for held in found.licenses:
+        forms = fold(held.number), license_core(held.number)
+        codes += *forms, *(held.state.lower() + form for form in forms)
+        details += held.state, STATE_NAMES.get(held.state, "")
+    filters = [filter_term(facet, value) for facet, values in facets.items() for value in values]
     return Document(
         number,
         revision,
@@ -71,9 +77,9 @@ def document_of(number: int, revision: int, found: Practitioner) -> Document:
         _name_terms(first),
         " ".join(map(_name_terms, filter(None, aliases))),
         f"{_sounds(last)} {_sounds(first)}",
-        " ".join(map(_name_terms, details)),
-        " ".join(codes),
-        " ".join(filter_term(facet, value) for facet, values in facets.items() for value in values),
+        " ".join(map(_name_terms, _distinct(details))),
+        " ".join(_distinct(codes)),
+        " ".join([*filters, filter_term(WHOLE_LAST, last)]),
         **facets,
     )
 

@@ -10,11 +10,12 @@ from app.golden.model import Practitioner, format_id, parse_id
 from app.mappers.backend import Backend
 from app.mappers.store import Store
 from app.matching.keys import identifier_key
+from app.records.sources import check_name
 from app.records.standardize.specialties import read_specialty
 from app.records.standardize.states import read_state
 from app.records.standardize.text import Invalid
 from app.search.document import FACETS
-from app.search.query import parse
+from app.search.query import attempts
 
 MAX_PAGE = 200
 # Elasticsearch's default window.
@@ -44,27 +45,27 @@ def search(
     cursor: str | None = None,
     facets: bool = False,
 ) -> SearchPage:
-    if cursor is not None and not re.fullmatch(r"[0-9]{1,4}", cursor):
+    if cursor and not re.fullmatch(r"[0-9]{1,4}", cursor):
         raise BadInput("The cursor is not one that a search gave")
     offset = int(cursor or 0)
     limit = min(limit, MAX_DEPTH - offset)
-    query = parse(text, {facet: _standard(facet, value) for facet, value in filters.items()})
-    counted = FACETS if facets else ()
-    hits = backend.index.search(query, limit, offset, counted)
-    # With two words, either alone would match too many to be of use.
-    if partial := not hits.total and query.required > 2:
-        hits = backend.index.search(query._replace(required=query.required - 1), limit, offset, counted)
+    for query in attempts(text, {facet: _standard(facet, value) for facet, value in filters.items()}):
+        hits = backend.index.search(query, limit, offset, FACETS if facets else ())
+        if hits.total:
+            break
     stored = backend.store.practitioners.get(hits.ids)
     return SearchPage(
         [found for number in hits.ids if number in stored and (found := stored[number].practitioner)],
         hits.total,
-        partial and hits.total > 0,
+        query.required < len(query.words) and hits.total > 0,
         {facet: [FacetCount(*count) for count in counts] for facet, counts in hits.facets.items()},
         str(offset + limit) if offset + limit < min(hits.total, MAX_DEPTH) else None,
     )
 
 
 def _standard(facet: str, value: str) -> str:
+    if facet == "source":
+        return check_name(value)
     try:
         return read_state(value) if facet == "state" else read_specialty(value) if facet == "specialty" else value
     except Invalid as reason:
