@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from itertools import islice
-from typing import TYPE_CHECKING, Any, TextIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import click
 
@@ -37,7 +37,7 @@ def _selected(
     if bool(ids) == (everything or any(filters.values())):
         raise click.UsageError("Give either letter ids, or a filter or --all")
     if ids:
-        return [service.find_letter(store, id) for id in dict.fromkeys(ids)]
+        return [service.check_not_replayed(service.find_letter(store, id)) for id in dict.fromkeys(ids)]
     return service.matching(store, service.LetterFilter(**filters))
 
 
@@ -67,6 +67,7 @@ def list_(status: "Status", limit: int | None, as_json: bool, **filters: Any) ->
 
 @dead_letters.command()
 @click.argument("id")
+@click.option("--json", is_flag=True, hidden=True, expose_value=False)
 def show(id: str) -> None:
     """Show one dead letter as JSON, with its raw record."""
     from app.services import dead_letters as service
@@ -77,13 +78,13 @@ def show(id: str) -> None:
 @dead_letters.command()
 @_selection
 @click.option("--set", "changes", multiple=True, metavar="COLUMN=VALUE", help="Correct a column. May repeat.")
-@click.option("--record", type=click.File(encoding="utf-8-sig"), help="A JSON file (or -) with the corrected record.")
+@click.option("--record", type=click.File("rb"), help="A JSON file (or -) with the corrected record.")
 @json_option
 def replay(
     ids: tuple[str, ...],
     everything: bool,
     changes: tuple[str, ...],
-    record: TextIO | None,
+    record: BinaryIO | None,
     as_json: bool,
     **filters: Any,
 ) -> None:
@@ -108,20 +109,23 @@ def replay(
         print_json({"replayed": stored + failed, "done": stored, "dead_lettered": failed})
     else:
         click.echo(f"{count(stored + failed, 'letter')} replayed: {stored:,} stored, {failed:,} failed again")
+    if failed:
+        say("See why with: masterfile dead-letters list")
 
 
-def _correction(letter: "DeadLetter", changes: tuple[str, ...], record: TextIO | None) -> dict[str, Any] | None:
-    from app.records.readers.json_records import read_document
+def _correction(letter: "DeadLetter", changes: tuple[str, ...], record: BinaryIO | None) -> dict[str, Any] | None:
+    from app.records.readers.feed import read_feed
     from app.services.dead_letters import corrected
 
-    if record:
-        rows = read_document(record.read())
-        if len(rows) != 1 or rows[0].fault:
-            raise BadInput("--record must hold one JSON object")
-        letter.correction = rows[0].raw
-    if any("=" not in change for change in changes):
-        raise click.UsageError("--set takes COLUMN=VALUE")
-    return corrected(letter, dict(change.split("=", 1) for change in changes)) if changes or record else None
+    if not all(change.find("=") > 0 and change.isprintable() for change in changes):
+        raise click.UsageError("--set takes COLUMN=VALUE, as printable text")
+    columns = dict(change.split("=", 1) for change in changes)
+    if not record:
+        return corrected(letter, columns) if columns else None
+    rows = list(read_feed(record, "json").rows)
+    if len(rows) != 1 or rows[0].fault:
+        raise BadInput("--record must hold one JSON object")
+    return dict(rows[0].raw) | columns
 
 
 @dead_letters.command()

@@ -1,6 +1,6 @@
 """Listing, replaying and discarding dead letters."""
 
-from collections import defaultdict
+import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any, Literal
@@ -16,12 +16,15 @@ from app.mappers.store import Store
 from app.mappers.stored import Batch, DeadLetter, Stage
 from app.pipeline.intake import Intake
 from app.pipeline.letters import close_letters
+from app.records.columns import target_of
 from app.records.readers.json_records import check_record
 from app.records.readers.rows import Row
 from app.records.versions import to_text
 
 Status = Literal["open", "replayed", "discarded"]
-_ID_LENGTH = 80
+_ID = re.compile(r"[\w-]{1,80}", re.ASCII)
+# The origin of a letter whose record is stored, and failed later.
+_STORED = "store"
 
 
 class LetterFilter(BaseModel):
@@ -96,63 +99,99 @@ def page(store: Store, wanted: LetterFilter, status: Status, limit: int, cursor:
 
 
 def find_letter(store: Store, letter_id: str) -> DeadLetter:
-    letter = 0 < len(letter_id) <= _ID_LENGTH and (
-        store.dead_letters.one(letter_id) or store.closed_letters.one(letter_id)
-    )
+    letter = _ID.fullmatch(letter_id) and (store.dead_letters.one(letter_id) or store.closed_letters.one(letter_id))
     if not letter:
-        raise NotFound(f"There is no dead letter {letter_id[:_ID_LENGTH]}")
+        raise NotFound(f"There is no dead letter {letter_id[:80]}")
+    return letter
+
+
+def check_not_replayed(letter: DeadLetter) -> DeadLetter:
+    if letter.status == "replayed":
+        raise Conflict(f"The dead letter {letter.id} has already been replayed")
     return letter
 
 
 def replay_one(backend: Backend, letter: DeadLetter, correction: dict[str, Any] | None = None) -> Batch:
     """`correction` replaces the whole record. A discarded letter may be replayed too."""
-    if letter.status == "replayed":
-        raise Conflict(f"The dead letter {letter.id} has already been replayed")
-    intake = _intake(backend, letter.source)
-    _add(intake, letter, correction)
+    intake = _intake(backend, check_not_replayed(letter).source)
+    if correction is None:
+        _add(intake, letter)
+    else:
+        _add_corrected(intake, letter, correction)
+    if letter.status == "discarded":
+        # Only an open letter is marked as replayed once its record is stored.
+        store = backend.store
+        store.write(store.dead_letters.changes({letter.id: msgspec.structs.replace(letter, status="open")}))
+        store.write(store.closed_letters.changes({}, [letter.id]))
     return intake.flush()
 
 
 def corrected(letter: DeadLetter, changes: dict[str, str]) -> dict[str, Any]:
-    """The letter's record with some columns set. An empty value removes its column."""
-    record = letter.correction or letter.raw
-    if not isinstance(record, dict):
-        raise BadInput(f"The dead letter {letter.id} holds text, not a record: give the whole corrected record")
-    return {column: value for column, value in (record | changes).items() if value != "" or column not in changes}
+    """The letter's record with some columns set."""
+    record = _record_of(letter)
+    if record is None:
+        raise BadInput(f"The dead letter {letter.id} could not be read as a record: give the whole corrected record")
+    return record | changes
 
 
 def replay(backend: Backend, letters: Iterable[DeadLetter]) -> list[Batch]:
     """Gives a batch for each source."""
     intakes: dict[str, Intake] = {}
     for some in in_lots(letters):
-        by_source = defaultdict(list)
+        sources = {letter.source for letter in some}
+        intakes |= {source: _intake(backend, source) for source in sorted(sources - intakes.keys())}
         for letter in some:
-            by_source[letter.source].append(letter)
-        for source, own in by_source.items():
-            intake = intakes.get(source) or intakes.setdefault(source, _intake(backend, source))
-            for letter in own:
-                _add(intake, letter, None)
-            intake.flush()
+            _add(intakes[letter.source], letter)
+        for source in sources:
+            intakes[source].flush()
     return [intake.batch for intake in intakes.values()]
 
 
 def discard(store: Store, letters: Iterable[DeadLetter]) -> int:
-    return sum(close_letters(store, [letter.id for letter in some], "discarded") for some in in_lots(letters))
+    ids = (check_not_replayed(letter).id for letter in letters)
+    return sum(close_letters(store, some, "discarded") for some in in_lots(ids))
 
 
 def _intake(backend: Backend, source: str) -> Intake:
     return Intake(backend, backend.store.settings_of([source])[source], "replay")
 
 
-def _add(intake: Intake, letter: DeadLetter, correction: dict[str, Any] | None) -> None:
-    if correction is not None:
-        row = check_record(letter.position, correction, msgspec.json.encode(correction).decode())
-        intake.add_replay(letter, row)
-    elif letter.origin == "store":
+def _record_of(letter: DeadLetter) -> dict[str, Any] | None:
+    """None where there never was one: text, or a row whose cells may be under the wrong columns."""
+    if letter.correction is not None:
+        return letter.correction
+    return letter.raw if letter.record_id and isinstance(letter.raw, dict) else None
+
+
+def _add(intake: Intake, letter: DeadLetter) -> None:
+    record = _record_of(letter)
+    if letter.origin == _STORED and letter.correction is None:
         intake.add_rereading(letter.record_id, letter.id)
+    elif record is None:
+        intake.add_replay(letter, Row(letter.position, letter.raw, letter.reason))
     else:
-        # What could not be read as a record cannot be now, unless someone has put it right.
-        unread = letter.stage == "read" and not letter.correction
-        intake.add_replay(
-            letter, Row(letter.position, letter.correction or letter.raw, letter.reason if unread else "")
-        )
+        _add_corrected(intake, letter, record)
+
+
+def _add_corrected(intake: Intake, letter: DeadLetter, correction: dict[str, Any]) -> None:
+    """A correction stays the same record's, and speaks for the same date, unless it says otherwise."""
+    record = _record_of(letter) or {}
+    for field in ("record_id", "updated_at"):
+        if not _columns(correction, field):
+            correction = _columns(record, field) | correction
+    if not _columns(correction, "record_id"):
+        if letter.origin == _STORED:
+            correction = {"record_id": letter.record_id} | correction
+        elif not record and isinstance(letter.raw, dict) and _columns(letter.raw, "record_id"):
+            raise BadInput(f"The cells of {letter.id} may be under the wrong columns, so give its record_id too")
+    row = check_record(letter.position, correction, "")
+    if row.fault:
+        raise BadInput(row.fault)
+    if letter.origin == _STORED:
+        # Under the very stamp of the stored version, only their digests would decide which is current.
+        letter = msgspec.structs.replace(letter, accepted_at=letter.accepted_at + 1)
+    intake.add_replay(letter, row)
+
+
+def _columns(record: dict[str, Any], field: str) -> dict[str, Any]:
+    return {name: value for name, value in record.items() if (target := target_of(name)) and target.field == field}
