@@ -8,8 +8,8 @@ import falcon
 import falcon.asgi
 
 from app.mappers.backend import Backend
-from app.rest import dead_letters, openapi, practitioners, problems, records, sources
-from app.rest.bodies import watch
+from app.rest import activity, dead_letters, openapi, practitioners, problems, records, sources
+from app.rest.bodies import Arrival
 from app.rest.operations import ANYONE, Call, Operation
 from app.rest.resources import Bodies, Health, Resource
 
@@ -23,6 +23,7 @@ OPERATIONS = [
     *records.OPERATIONS,
     *practitioners.OPERATIONS,
     *sources.OPERATIONS,
+    *activity.OPERATIONS,
     *dead_letters.OPERATIONS,
     Operation("GET", "/openapi.json", get_openapi, ANYONE),
 ]
@@ -55,4 +56,11 @@ class Api:
         app.add_route("/readyz", health, suffix="ready")
 
     async def __call__(self, scope: dict[str, Any], receive: Any, send: Any) -> None:
-        await self._app(scope, watch(scope, receive), send)
+        if scope["type"] == "http":
+            arrival = Arrival(scope, receive)
+            await self._app(scope, arrival.receive, send)
+            await arrival.discard_rest()
+        elif scope["type"] == "websocket":
+            await send({"type": "websocket.close"})
+        else:
+            await self._app(scope, receive, send)

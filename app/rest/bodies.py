@@ -1,7 +1,10 @@
 """Reads a request's body whole, or not at all."""
 
 import asyncio
+import codecs
+import re
 from collections.abc import Awaitable, Callable, Collection, Mapping
+from contextlib import suppress
 from typing import Any
 
 import falcon
@@ -12,21 +15,40 @@ from app.records import limits
 from app.rest.operations import Upload
 
 Receive = Callable[[], Awaitable[Mapping[str, Any]]]
-_COMPLETE = "masterfile.body_complete"
+_ARRIVAL = "masterfile.arrival"
+_CHARSETS = re.compile(r"utf-(8|16|32)(-le|-be|-sig)?|ascii|iso8859-\d+|cp125\d")
 _BODY_SECONDS = 120
+_LINGER_SECONDS = 30
 _TOO_LARGE = f"A body may have {limits.BODY_BYTES:,} bytes: send the records in several requests"
 
 
-def watch(scope: dict[str, Any], receive: Receive) -> Receive:
+class Arrival:
     """Falcon ends a body quietly when its client goes away. This notes whether the real end came."""
 
-    async def watched() -> Mapping[str, Any]:
-        event = await receive()
-        if event["type"] == "http.request" and not event.get("more_body"):
-            scope[_COMPLETE] = True
+    def __init__(self, scope: dict[str, Any], receive: Receive) -> None:
+        self._receive, self._headers = receive, dict(scope["headers"])
+        self._opened = self.begun = self.ended = self.complete = False
+        scope[_ARRIVAL] = self
+
+    async def receive(self) -> Mapping[str, Any]:
+        if not self._opened:
+            # Falcon asks before it routes. That would invite a body which may be refused, and fail on a lost client.
+            self._opened = True
+            return {"type": "http.request", "more_body": True}
+        self.begun = True
+        event = await self._receive()
+        self.ended = not event.get("more_body")
+        self.complete |= self.ended and event["type"] == "http.request"
         return event
 
-    return watched
+    async def discard_rest(self) -> None:
+        """Closing on a client that is still sending resets its connection, and it never reads the refusal."""
+        if not self.begun and b"expect" in self._headers:
+            return
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_LINGER_SECONDS):
+                while not self.ended:
+                    await self.receive()
 
 
 async def read_upload(request: Request, media_types: Collection[str]) -> Upload:
@@ -38,6 +60,7 @@ async def read_upload(request: Request, media_types: Collection[str]) -> Upload:
         raise falcon.HTTPUnsupportedMediaType(description=f"Content-Type must be one of {', '.join(media_types)}")
     if request.get_header("Content-Encoding", default="identity") != "identity":
         raise falcon.HTTPUnsupportedMediaType(description="The body must not be compressed")
+    charset = _charset(parameters.get("charset", "utf-8"))
     declared = request.content_length
     if declared and declared > limits.BODY_BYTES:
         raise TooLarge(_TOO_LARGE)
@@ -51,6 +74,14 @@ async def read_upload(request: Request, media_types: Collection[str]) -> Upload:
     except TimeoutError:
         raise falcon.HTTPError(408, description=f"The body did not arrive within {_BODY_SECONDS} seconds") from None
     chunked = request.get_header("Transfer-Encoding") is not None
-    if len(body) < (declared or 0) or (chunked and not request.scope.get(_COMPLETE)):
-        raise BadInput(f"The body was cut short after {len(body):,} bytes, so nothing was stored")
-    return Upload(bytes(body), media_type.lower(), parameters.get("charset", "utf-8"))
+    if len(body) < (declared or 0) or (chunked and not request.scope[_ARRIVAL].complete):
+        raise BadInput("The body was cut short, so nothing was stored")
+    return Upload(bytes(body), media_type.lower(), charset)
+
+
+def _charset(name: str) -> str:
+    """Python also has codecs, such as unicode_escape, that are no character set and can yield what is not text."""
+    with suppress(LookupError, ValueError):
+        if _CHARSETS.fullmatch(known := codecs.lookup(name).name):
+            return known
+    raise falcon.HTTPUnsupportedMediaType(description="The charset must be UTF-8, UTF-16, ISO-8859-n or windows-n")

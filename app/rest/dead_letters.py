@@ -6,7 +6,7 @@ from pydantic import Field
 
 from app.errors import BadInput, NotFound
 from app.mappers.stored import DeadLetter
-from app.rest.operations import STEWARDS, Call, Model, Operation
+from app.rest.operations import STEWARDS, Call, Model, Operation, reaches, require_source
 from app.rest.records import Accepted
 from app.services import dead_letters
 from app.services.dead_letters import Letter, LetterFilter, LetterPage, Status
@@ -25,7 +25,7 @@ class Selection(LetterFilter):
 
 
 class Correction(Model):
-    record: dict[str, Any] | None = Field(None, description="Replaces the whole record.")
+    record: dict[str, Any] | None = Field(None, description="Replaces the record. An id or date left out is kept.")
 
 
 class Replayed(Model):
@@ -42,7 +42,7 @@ def list_dead_letters(call: Call) -> LetterPage:
     query = call.query
     if call.key.role == "feed":
         query.source = query.source or call.key.source
-        call.require_source(query.source)
+        require_source(call.key, query.source)
     return dead_letters.page(call.backend.store, query, query.status, query.limit, query.cursor)
 
 
@@ -75,7 +75,7 @@ def discard_dead_letters(call: Call) -> Discarded:
 
 def _letter(call: Call) -> DeadLetter:
     letter = dead_letters.find_letter(call.backend.store, call.path["id"])
-    if call.key.role == "feed" and call.key.source != letter.source:
+    if not reaches(call.key, letter.source):
         raise NotFound(f"There is no dead letter {letter.id}")
     return letter
 

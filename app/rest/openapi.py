@@ -35,7 +35,13 @@ class _Schemas:
 def document(operations: Sequence[Operation]) -> dict[str, Any]:
     schemas = _Schemas()
     paths: dict[str, dict[str, Any]] = {
-        path: {"get": {"summary": summary, "security": [], "responses": {"200": {"description": "Yes"}}}}
+        path: {
+            "get": {
+                "summary": summary,
+                "security": [],
+                "responses": {"200": {"description": "Yes"}} | _problem(schemas),
+            }
+        }
         for path, summary in (("/healthz", "Is the process alive?"), ("/readyz", "Do log, store and index answer?"))
     }
     for operation in operations:
@@ -50,11 +56,13 @@ def document(operations: Sequence[Operation]) -> dict[str, Any]:
     }
 
 
+def _problem(schemas: _Schemas) -> dict[str, Any]:
+    return {"default": {"description": "A problem", "content": {MEDIA_TYPE: {"schema": schemas.of(Problem)}}}}
+
+
 def _describe(operation: Operation, schemas: _Schemas) -> dict[str, Any]:
     returned = get_type_hints(operation.handler)["return"]
-    responses = {
-        "default": {"description": "A problem", "content": {MEDIA_TYPE: {"schema": schemas.of(Problem)}}},
-    }
+    responses = _problem(schemas)
     if Redirect in get_args(returned):
         returned = get_args(returned)[0]
         responses["307"] = {"description": "Merged: see Location"}

@@ -19,6 +19,15 @@ class Forbidden(MasterfileError):
     pass
 
 
+def reaches(key: ApiKey, source: str) -> bool:
+    return key.role != "feed" or key.source == source
+
+
+def require_source(key: ApiKey, source: str) -> None:
+    if not reaches(key, source):
+        raise Forbidden(f"This key is for the source {key.source} only")
+
+
 class Model(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
@@ -44,10 +53,6 @@ class Call:
     # The operation's body model, or an Upload.
     body: Any
     idempotency_key: str | None
-
-    def require_source(self, source: str) -> None:
-        if self.key.role == "feed" and self.key.source != source:
-            raise Forbidden(f"This key is for the source {self.key.source} only")
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,10 @@ from app.rest.operations import Forbidden
 
 MEDIA_TYPE = "application/problem+json"
 _STATUSES = {TooLarge: 413, BadInput: 400, Forbidden: 403, NotFound: 404, Conflict: 409}
+_DETAILS = {
+    404: "There is no such route. /openapi.json lists them",
+    405: "This route does not take this method. The Allow header lists those that it does",
+}
 _RETRY_SECONDS = 5
 log = logging.getLogger(__name__)
 
@@ -28,7 +32,7 @@ class Problem(BaseModel):
 async def handle(request: Request, response: Response, error: Exception, params: dict[str, Any]) -> None:
     if isinstance(error, falcon.HTTPError):
         status = error.status_code
-        detail = error.description or HTTPStatus(status).description
+        detail = error.description or _DETAILS.get(status, HTTPStatus(status).description)
         response.set_headers(error.headers or {})
     elif isinstance(error, Unavailable):
         # The cause may name files and hosts, so only the log gets it.
@@ -41,4 +45,8 @@ async def handle(request: Request, response: Response, error: Exception, params:
         log.error("%s %s: %s", request.method, request.uri_template, describe_fault(error))
         status, detail = 500, "The request could not be carried out; the server's log says where it failed"
     response.status, response.content_type = status, MEDIA_TYPE
-    response.text = Problem(title=HTTPStatus(status).phrase, status=status, detail=detail).model_dump_json()
+    response.data = encode(status, detail)
+
+
+def encode(status: int, detail: str) -> bytes:
+    return Problem(title=HTTPStatus(status).phrase, status=status, detail=detail).model_dump_json().encode()

@@ -1,11 +1,13 @@
 """Routes for feeds."""
 
+from typing import Any
+
 from pydantic import ConfigDict, Field, create_model
 
 from app.errors import NotFound
 from app.mappers.stored import Batch
 from app.records.readers.feed import Format
-from app.rest.operations import ANYONE, STEWARDS, Call, Model, Operation
+from app.rest.operations import ANYONE, STEWARDS, Call, Model, Operation, reaches
 from app.services import records
 from app.services.progress import BatchStatus, find_batch, status_of
 
@@ -27,7 +29,7 @@ Record = create_model(  # type: ignore[call-overload]
     "Record",
     __doc__="Other columns are recognised by name or kept raw. A bad value drops its field, not the record.",
     __config__=ConfigDict(extra="allow"),
-    **dict.fromkeys(_FIELDS.split(), (str | float | list[str] | None, None)),
+    **dict.fromkeys(_FIELDS.split(), (Any, None)),
 )
 
 
@@ -67,7 +69,7 @@ def get_record(call: Call) -> records.SourceRecord:
 def get_batch(call: Call) -> BatchStatus:
     """What has become of a batch's records."""
     batch = find_batch(call.backend.store, call.path["id"])
-    if call.key.role == "feed" and call.key.source != batch.source:
+    if not reaches(call.key, batch.source):
         raise NotFound("There is no such batch")
     return status_of(call.backend.store, batch)
 

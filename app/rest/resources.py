@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
 from typing import Any
 
 import falcon
@@ -13,7 +14,7 @@ from app.errors import BadInput, Unavailable
 from app.mappers.backend import Backend
 from app.mappers.stored import ApiKey
 from app.rest.bodies import read_upload
-from app.rest.operations import Call, Forbidden, Operation, Redirect
+from app.rest.operations import Call, Forbidden, Operation, Redirect, require_source
 from app.search.query import parse
 from app.services.keys import authenticate
 from app.settings import describe
@@ -39,7 +40,9 @@ class Resource:
 
         async def respond(request: Request, response: Response, **path: str) -> None:
             key = await self._authorize(request, operation, path)
-            query = _validated(operation.query.model_validate, request.params, "Bad parameter")
+            if "" in path.values():
+                raise falcon.HTTPRouteNotFound()
+            query = _query(request, operation)
             if takes_body and self._bodies.in_hand >= MAX_BODIES:
                 raise Unavailable(f"{MAX_BODIES} request bodies are in hand")
             self._bodies.in_hand += takes_body
@@ -66,8 +69,8 @@ class Resource:
             raise falcon.HTTPUnauthorized(description=advice, challenges=["Bearer"])
         if key.role not in operation.roles:
             raise Forbidden(f"This needs the role {' or '.join(operation.roles)}, and the key's role is {key.role}")
-        if key.role == "feed" and path.get("source", key.source) != key.source:
-            raise Forbidden(f"This key is for the source {key.source} only")
+        if "source" in path:
+            require_source(key, path["source"])
         return key
 
 
@@ -84,17 +87,31 @@ class Health:
         await asyncio.to_thread(self._probe)
         response.media = {"status": "ready"}
 
+    on_head_live, on_head_ready = on_get_live, on_get_ready
+
     def _probe(self) -> None:
         self._backend.log.is_drained()
         self._backend.store.practitioners.one(0)
         self._backend.index.search(parse("0", {}), 1)
 
 
+def _query(request: Request, operation: Operation) -> BaseModel:
+    known = operation.query.model_fields
+    for name, value in request.params.items():
+        if name not in known:
+            raise BadInput(f"Unknown parameter {name[:40]!r}. This route takes {', '.join(known) or 'none'}")
+        if isinstance(value, list):
+            raise BadInput(f"The parameter {name} is given more than once")
+    return _validated(operation.query.model_validate, request.params, "Bad parameter")
+
+
 async def _body(request: Request, operation: Operation) -> Any:
     upload = await read_upload(request, operation.uploads or [falcon.MEDIA_JSON])
-    return (
-        _validated(operation.body.model_validate_json, upload.body or b"{}", "Bad body") if operation.body else upload
-    )
+    if operation.body is None:
+        return upload
+    # Strictly, or a trust of true would be 1, and {"all": "yes"} would discard every letter.
+    validate = partial(operation.body.model_validate_json, strict=True)
+    return await asyncio.to_thread(_validated, validate, upload.body or b"{}", "Bad body")
 
 
 def _validated(validate: Callable[[Any], BaseModel], value: object, what: str) -> BaseModel:

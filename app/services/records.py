@@ -75,7 +75,7 @@ def push(
         raise TooLarge(f"A request may hold {limits.BODY_RECORDS:,} records")
     if source.date_order is None:
         check_month_first(feed.sample)
-    intake = _intake(backend, source, idempotency_key, f"{form} {encoding} {as_of} ".encode() + body, as_of)
+    intake = _intake(backend, source, idempotency_key, f"{form} {encoding.lower()} {as_of} ".encode() + body, as_of)
     if idempotency_key and (first := backend.store.batches.one(intake.batch.id)):
         return first
     for row in rows:
@@ -85,11 +85,19 @@ def push(
 
 def delete(backend: Backend, source_name: str, record_id: str, idempotency_key: str | None = None) -> Batch:
     """A record that is not known may still be on its way, so that is no error."""
+    record_id = _stored_id(record_id)
+    intake = _intake(backend, _source(backend.store, source_name), idempotency_key, f"delete {record_id}".encode())
+    if idempotency_key and (first := backend.store.batches.one(intake.batch.id)):
+        return first
+    intake.add_deletion(record_id)
+    return intake.flush()
+
+
+def _stored_id(given: str) -> str:
+    record_id = given.strip()
     if not 0 < len(record_id) <= limits.RECORD_ID_LENGTH or not record_id.isprintable():
         raise BadInput(f"A record_id has from 1 to {limits.RECORD_ID_LENGTH} printable characters")
-    intake = _intake(backend, _source(backend.store, source_name), idempotency_key, f"delete {record_id}".encode())
-    intake.add_deletion(undo_number(record_id.strip()))
-    return intake.flush()
+    return undo_number(record_id)
 
 
 def _source(store: Store, name: str) -> Source:
@@ -110,13 +118,16 @@ def _intake(backend: Backend, source: Source, key: str | None, request: bytes, a
 
 
 def find_record(store: Store, source: str, record_id: str) -> SourceRecord:
+    record_id = _stored_id(record_id)
     ref = make_ref(check_name(source), record_id)
-    head = store.heads.one(ref) if len(record_id) <= limits.RECORD_ID_LENGTH else None
+    head = store.heads.one(ref)
     if head is None:
-        raise NotFound(f"The source {source} has sent no such record")
+        raise NotFound(f"The source {source} has no such record stored")
     history = sorted(store.versions.get([ref])[ref], key=lambda version: version.stamp, reverse=True)
     raws = {version.stamp.digest: raw for version in history if (raw := msgspec.json.decode(version.raw))}
-    current = next(version for version in history if version.stamp.digest == head.standing.current.digest)
+    # Sending the same content for the same date again moves the head's stamp, but adds no version.
+    stamp = head.standing.current
+    current = next((one for one in history if one.stamp.digest == stamp.digest and one.stamp <= stamp), None)
     node = store.nodes.one(ref)
     return SourceRecord(
         source,

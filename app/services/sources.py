@@ -81,7 +81,7 @@ def change_source(backend: Backend, name: str, change: SourceChange) -> tuple[So
     store = backend.store
     before = store.settings_of([check_name(name)])[name]
     source = change.applied_to(before)
-    if source == before and source.applied:
+    if source == before and source.applied and (store.last_batches.one(name) or store.sources.one(name)):
         return source, None
     source.applied = False
     store.write(store.sources.changes({name: source}))

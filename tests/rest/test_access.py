@@ -1,0 +1,88 @@
+import msgspec
+
+from app.rest.api import OPERATIONS
+from app.services.keys import revoke_key
+from tests.rest.support import ADA, RECORDS, nothing_stored, path_of, refusal
+
+ROLES = ("feed", "reader", "steward", "admin")
+# Written out, so that opening a route to another role takes two changes.
+ALLOWED = {
+    "push_records": "feed admin",
+    "delete_record": "feed admin",
+    "get_record": "feed steward admin",
+    "get_batch": "feed reader steward admin",
+    "search_practitioners": "reader steward admin",
+    "get_practitioner": "reader steward admin",
+    "list_sources": "reader steward admin",
+    "get_source": "feed reader steward admin",
+    "change_source": "admin",
+    "list_dead_letters": "feed steward admin",
+    "get_dead_letter": "feed steward admin",
+    "replay_dead_letter": "steward admin",
+    "replay_dead_letters": "steward admin",
+    "discard_dead_letter": "steward admin",
+    "discard_dead_letters": "steward admin",
+    "get_openapi": "feed reader steward admin",
+}
+
+
+def test_every_route_admits_its_roles_and_no_others(client_as):
+    admitted = {}
+    for operation in OPERATIONS:
+        statuses = {role: client_as(role).request(operation.method, path_of(operation)).status_code for role in ROLES}
+        assert 401 not in statuses.values()
+        admitted[operation.handler.__name__] = " ".join(role for role in ROLES if statuses[role] != 403)
+    assert admitted == ALLOWED
+
+
+def test_only_health_needs_no_key(client_as, admin, backend):
+    key = admin.headers["Authorization"].split()[1]
+    for operation in OPERATIONS:
+        for wrong in (b"", b"Bearer", b"Bearer mf_unknown", b"Bearer \xff", f"Basic {key}".encode()):
+            headers = {"Authorization": wrong} if wrong else {}
+            response = client_as(None).request(operation.method, path_of(operation), headers=headers, json=ADA)
+            assert (response.status_code, response.headers["WWW-Authenticate"]) == (401, "Bearer")
+    assert [client_as(None).get(path).status_code for path in ("/healthz", "/readyz")] == [200, 200]
+    assert nothing_stored(backend)
+
+
+def test_a_feed_key_is_confined_to_its_source(client_as, admin, settled):
+    feed = client_as("feed")
+    theirs = settled(admin.post("/v1/sources/rival/records", json=[ADA, {"city": "Boston"}]))
+    ours = settled(feed.post(RECORDS, json=[ADA, {"city": "Salem"}]))
+    for operation in OPERATIONS:
+        if "{source}" in operation.path:
+            refusal(feed.request(operation.method, path_of(operation, source="rival"), json=ADA), 403)
+    refusal(feed.get(f"/v1/batches/{theirs['id']}"), 404)
+    assert feed.get(f"/v1/batches/{ours['id']}").json() == ours
+
+    (letter,) = admin.get("/v1/dead-letters?source=rival").json()["results"]
+    refusal(feed.get(f"/v1/dead-letters/{letter['id']}"), 404)
+    refusal(feed.get("/v1/dead-letters?source=rival"), 403)
+    for query in ("", "?source=", "?stage=validate"):
+        assert [one["raw"] for one in feed.get(f"/v1/dead-letters{query}").json()["results"]] == [{"city": "Salem"}]
+
+
+def test_a_revoked_key_stops_at_once(admin, backend):
+    assert admin.get("/v1/sources").status_code == 200
+    revoke_key(backend.store, "admin")
+    refusal(admin.get("/v1/sources"), 401)
+
+
+def test_what_is_stored_of_a_key_opens_nothing(admin, backend):
+    stored = dict(backend.store.api_keys.scan())
+    assert admin.headers["Authorization"].split()[1][3:] not in msgspec.json.encode(stored).decode()
+    (digest,) = stored
+    refusal(admin.get("/v1/sources", headers={"Authorization": f"Bearer {digest}"}), 401)
+
+
+def test_readers_neither_see_nor_find_birth_dates_dea_numbers_and_national_ids(client_as, masterfile):
+    secrets = {"birth_date": "1971-03-09", "dea_number": "AQ1234563", "national_id": "483920175"}
+    masterfile.push("clinic", ADA | secrets)
+    for path in ("/v1/practitioners?q=quillfeather&facets=true", f"/v1/practitioners/{masterfile.only().id}"):
+        for role, shown in (("reader", False), ("steward", True), ("admin", True)):
+            text = client_as(role).get(path).text
+            assert "Quillfeather" in text
+            assert [secret in text for secret in secrets.values()] == [shown] * 3
+    for secret in secrets.values():
+        assert client_as("reader").get("/v1/practitioners", params={"q": secret}).json()["total"] == 0
