@@ -1,5 +1,8 @@
 """What the commands share."""
 
+import json
+import re
+import sys
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -21,7 +24,10 @@ def backend() -> "Backend":
 def print_json(value: object) -> None:
     import msgspec
 
-    click.echo(msgspec.json.format(msgspec.json.encode(value)))
+    text = msgspec.json.format(msgspec.json.encode(value)).decode()
+    # JSON lets through some controls that a terminal obeys. As escapes, they are the same JSON.
+    text = re.sub(r"[^\n -~]", lambda one: one[0] if one[0].isprintable() else json.dumps(one[0])[1:-1], text)
+    click.echo(text.encode())
 
 
 def say(message: str) -> None:
@@ -29,8 +35,10 @@ def say(message: str) -> None:
 
 
 def printable(text: str) -> str:
-    """Senders' text must not steer the terminal."""
-    return "".join(one if one.isprintable() or one == "\n" else ascii(one)[1:-1] for one in text)
+    """Senders' text must not steer the terminal, nor fail where the locale lacks one of its letters."""
+    shown = "".join(one if one.isprintable() or one == "\n" else ascii(one)[1:-1] for one in text)
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+    return shown.encode(encoding, "backslashreplace").decode(encoding)
 
 
 def print_table(rows: list[list[Any]], indent: str = "") -> None:

@@ -36,7 +36,7 @@ def search(text: tuple[str, ...], facets: bool, limit: int, as_json: bool, **fil
     print_table([_summary(found) for found in page.results])
     for facet, counts in page.facets.items():
         click.echo(printable(f"{facet}: " + ", ".join(f"{one.value} ({one.count:,})" for one in counts)))
-    say(f"{len(page.results)} of {count(page.total, 'match', 'matches')}")
+    say(f"{len(page.results):,} of {count(page.total, 'match', 'matches')}")
 
 
 def _summary(found: "Practitioner") -> list[Any]:
@@ -55,7 +55,8 @@ def show(identifier: str, as_json: bool) -> None:
     from app.golden.model import parse_id
     from app.services import practitioners
 
-    found = practitioners.find(backend().store, identifier.strip())
+    identifier = identifier.strip()
+    found = practitioners.find(backend().store, identifier)
     if parse_id(identifier) not in (None, parse_id(found.id)):
         say(f"{identifier} was merged into {found.id}")
     if as_json:
@@ -91,7 +92,8 @@ def versions(source: str, record_id: str, as_json: bool) -> None:
     if as_json:
         print_json(record)
         return
-    say("This record is deleted" if record.deleted else f"This record belongs to {record.practitioner_id}")
+    owner = f"belongs to {record.practitioner_id}" if record.practitioner_id else "has not been matched yet"
+    say("This record is deleted" if record.deleted else f"This record {owner}")
     print_table(
         [
             [
@@ -113,6 +115,8 @@ def export(what: str) -> None:
     write = exports.write_crosswalk if what == "crosswalk" else exports.write_practitioners
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     write(backend().store, sys.stdout)
+    # Here click ends quietly if the reader has gone; at exit, Python would complain.
+    sys.stdout.flush()
 
 
 COMMANDS = [search, show, versions, export]

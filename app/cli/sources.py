@@ -22,7 +22,11 @@ def list_(as_json: bool) -> None:
     """List every source that has sent records or been set up."""
     from app.services.sources import list_sources
 
-    _print(list_sources(backend().store), as_json)
+    found = list_sources(backend().store)
+    if as_json:
+        print_json(found)
+    else:
+        _print(found)
 
 
 @sources.command("set")
@@ -56,17 +60,18 @@ def set_(name: str, trust: tuple[str, ...], unique: bool | None, date_order: str
     if batch:
         say(f"Reading {count(batch.accepted, 'record')} again")
         Waiter(opened).until_searchable(batch)
-    _print([summary_of(opened.store, source)], as_json)
-
-
-def _print(found: list["SourceSummary"], as_json: bool) -> None:
+    summary = summary_of(opened.store, source)
     if as_json:
-        print_json(found)
-        return
-    rows = [["SOURCE", "TRUST", "UNIQUE", "LAST BATCH"]]
+        print_json(summary)
+    else:
+        _print([summary])
+
+
+def _print(found: list["SourceSummary"]) -> None:
+    rows: list[list[str | None]] = [["SOURCE", "TRUST", "UNIQUE", "DATES", "LAST BATCH"]]
     for one in found:
         trust = " ".join([str(one.trust), *(f"{field}={level}" for field, level in one.field_trust.items())])
-        rows.append([one.name, trust, "yes" if one.unique else "no", one.last_batch_at or ""])
+        rows.append([one.name, trust, "yes" if one.unique else "no", one.date_order, one.last_batch_at])
     print_table(rows)
 
 

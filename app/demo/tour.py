@@ -27,7 +27,9 @@ _NEWCOMER = {"record_id": "1", "full_name": "Dr. Ottilie Brandywick, MD", "speci
 
 def load_feeds(backend: Backend, say: Callable[[str], None]) -> None:
     present = {source.name for source in list_sources(backend.store)}
-    if present and "demo" not in present:
+    # Either the demo has all been loaded here before, or nothing else has.
+    own = {"demo", *_SETTINGS}
+    if present and not ("demo" in present and (present <= own or present >= own)):
         raise Conflict("This masterfile holds other records, and the demo would mix invented people into them")
     change_source(backend, "demo", SourceChange(trust=60))
     with tempfile.TemporaryDirectory() as folder:
@@ -50,8 +52,9 @@ def guide(backend: Backend, data: Path, port: int) -> str:
         cardiologists, key=lambda one: (len(one.records), len(one.other_names), len(one.last_name or ""), one.id)
     )
     last, url = (star.last_name or "").lower(), f"http://127.0.0.1:{port}"
-    misspelt = last[:2] + last[3] + last[2] + last[4:]
-    command = shlex.quote(str(Path(sys.executable).with_name("masterfile")))
+    misspelt = last[:2] + last[3:4] + last[2:3] + last[4:]
+    script = Path(sys.executable).with_name("masterfile")
+    command = shlex.join([str(script)] if script.exists() else [sys.executable, "-m", "app"])
     return f"""
 Masterfile is serving {backend.index.count():,} invented practitioners from {len(FEEDS)} feeds at {url}
 Ctrl-C stops it. In another terminal:
@@ -59,10 +62,13 @@ Ctrl-C stops it. In another terminal:
   export KEY={key}
   export MASTERFILE_DATA={shlex.quote(str(data.absolute()))}
 
-Push a record, then search for it:
+Push a record:
 
   curl -H "Authorization: Bearer $KEY" -H "Content-Type: application/json" {url}/v1/sources/demo/records \\
     -d '{json.dumps(_NEWCOMER)}'
+
+A moment later, search for it:
+
   curl -H "Authorization: Bearer $KEY" "{url}/v1/practitioners?q=brandiwick+cardiology"
 
 Search with a typo, see where each value came from, and look at what was refused:

@@ -1,12 +1,15 @@
 """Extracts, streamed."""
 
 import csv
+import re
 from typing import TextIO
 
 import msgspec
 
 from app.mappers.store import Store
 from app.services.practitioners import everyone
+
+_FORMULA = re.compile(r"[=+@'\t\r]|-(?![0-9]+$)")
 
 
 def write_crosswalk(store: Store, out: TextIO) -> None:
@@ -22,5 +25,5 @@ def write_practitioners(store: Store, out: TextIO) -> None:
 
 
 def as_text(cell: str) -> str:
-    """Stops a spreadsheet from running a cell as a formula."""
-    return f"'{cell}" if cell.startswith(("=", "+", "-", "@")) and not cell[1:].isdigit() else cell
+    """Stops a spreadsheet from running a cell as a formula. Removing one leading apostrophe always undoes it."""
+    return f"'{cell}" if _FORMULA.match(cell) else cell
