@@ -1,5 +1,6 @@
 """Loading files."""
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
@@ -53,7 +54,7 @@ def load(
     previews, statuses = {}, []
     for path in paths:
         try:
-            with path.open("rb") as stream:
+            with files.open_file(path) as stream:
                 feed, notes = files.open_feed(path, stream, source, encoding)
                 if dry_run:
                     previews[str(path)] = files.preview(feed, notes, source)
@@ -85,12 +86,12 @@ def _load(
     from app.mappers.stored import Batch
     from app.services import files
 
-    size = path.stat().st_size if path.is_file() else None
+    size = os.fstat(stream.fileno()).st_size
     with tqdm(desc=printable(path.name), total=size, unit="B", unit_scale=True, leave=False, disable=None) as bar:
 
         def advance(batch: Batch) -> None:
             bar.set_postfix_str(count(batch.accepted, "record"), refresh=False)
-            bar.update(stream.tell() - bar.n if size and not stream.closed else 0)
+            bar.update(stream.tell() - bar.n)
 
         return files.load(opened, feed, source, path.name, as_of, advance)
 

@@ -2,18 +2,23 @@
 
 import re
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
 from importlib.resources import files
 from typing import Any, NamedTuple
 
 from app.records import limits
-from app.records.standardize.text import fold
+from app.records.standardize.text import fold, is_placeholder
 
 RawRecord = Mapping[str, Any]
 # A record's values by slot, then by field. Values that belong together, such as a licence and its state, share a slot.
 Slots = dict[int, dict[str, str]]
+# Takes a finding's field, code and message.
+Report = Callable[[str, str, str], None]
 MAILING_SLOT = 1000
+_OTHER_NAMES_SLOT = 2000
+CONFLICT = "is given more than once, with different values; only one is used"
+TOO_MANY = f"has more than {limits.VALUES_PER_FIELD} values; the rest are not used"
 
 
 class Target(NamedTuple):
@@ -34,16 +39,11 @@ _TARGETS = {
     for field, names in (_NAMES["single"] | _NAMES["repeating"]).items()
     for rank, name in enumerate([field, *names])
 }
-# JSON objects whose members are read as columns, with the prefix that those members take.
-_OBJECTS = {
-    "name": "",
-    "address": "",
-    "addresses": "",
-    "license": "license",
-    "licenses": "license",
-    "dea": "dea",
-    "dearegistrations": "dea",
-}
+# Fields that can hold what several columns say, with the separator.
+_JOINED = {"address_2": ", "} | dict.fromkeys(
+    ("other_names", "credential", "specialty", "taxonomy", "affiliation", "phone", "fax", "email"), "; "
+)
+_MEMBERS: dict[str, dict[str, str]] = _NAMES["members"]
 
 
 @lru_cache(maxsize=4096)
@@ -56,52 +56,94 @@ def target_of(column: str) -> Target | None:
     name = plain_name(column)
     if name in _TARGETS:
         return _TARGETS[name]
-    numbered = re.fullmatch(r"(\D+)([1-9]\d?)", name)
-    target = _TARGETS.get(numbered[1]) if numbered else None
+    numbered = re.fullmatch(r"(\D+)([1-9]\d?)(\D*)", name)
+    target = _TARGETS.get(numbered[1] + numbered[3]) if numbered else None
     if numbered and target and target.field in REPEATING:
         return target._replace(slot=int(numbered[2]) - 1, rank=target.rank + 1000)
     return None
 
 
-def read_slots(raw: RawRecord) -> Slots:
+def read_slots(raw: RawRecord, report: Report = lambda *_: None) -> Slots:
+    """The order of the columns makes no difference."""
     slots: Slots = {0: {}}
-    for (field, slot, _), text in sorted(_values(raw), reverse=True):
-        slots.setdefault(slot, {})[field] = text
+    rivals = set()
+    values = _values(raw, report)
+    for (field, slot, _), text in values:
+        fields = slots[slot] if slot in slots else slots.setdefault(slot, {})
+        if field in fields:
+            rivals.add((field, slot))
+        fields[field] = text
+    for field, slot in rivals:
+        ranked = sorted((target.rank, text) for target, text in values if target[:2] == (field, slot))
+        slots[slot][field] = _one_value(field, [text for _, text in ranked], report)
     return slots
 
 
-def _values(raw: RawRecord) -> Iterator[tuple[Target, str]]:
+def _one_value(field: str, texts: list[str], report: Report) -> str:
+    real = [text for text in texts if not is_placeholder(text)] or texts[:1]
+    if field in _JOINED:
+        return _JOINED[field].join(dict.fromkeys(real))
+    if field not in ("record_id", "updated_at") and len({fold(text[: limits.VALUE_LENGTH]) for text in real}) > 1:
+        report(field, "conflict", CONFLICT)
+    # As `identify` chooses it.
+    return texts[0] if field == "updated_at" else real[0]
+
+
+def _values(raw: RawRecord, report: Report) -> list[tuple[Target, str]]:
+    values = []
     for column, value in raw.items():
-        if isinstance(value, dict | list):
-            yield from _nested_values(column, value)
-        elif (target := target_of(column)) and (text := text_of(value)):
-            yield target, text
+        if not (target := target_of(column)):
+            continue
+        if not isinstance(value, (dict, list)):
+            if text := text_of(value):
+                values.append((target, text))
+            continue
+        nested = list(nested_values(column, value))
+        values += nested
+        if isinstance(value, list) and len(value) > limits.VALUES_PER_FIELD:
+            report(target.field, "too_many", TOO_MANY)
+        elif not nested and (text_of(value) or _holds_members(value)):
+            report(target.field, "invalid", "has no member that is recognised")
+    return values
 
 
-def _nested_values(column: str, value: dict[str, Any] | list[Any]) -> Iterator[tuple[Target, str]]:
-    prefix = _OBJECTS.get(plain_name(column))
-    if plain_name(column) == "deaschedules":
-        value = [text_of(value)]
-    for slot, item in enumerate(value[: limits.VALUES_PER_FIELD] if isinstance(value, list) else [value]):
-        members = {column: item}
-        if isinstance(item, dict):
-            members = (
-                {} if prefix is None else {prefix + plain_name(k).removeprefix(prefix): v for k, v in item.items()}
-            )
+def _holds_members(value: dict[str, Any] | list[Any]) -> bool:
+    return any(
+        isinstance(item, dict) and any(item.values()) for item in ([value] if isinstance(value, dict) else value)
+    )
+
+
+def nested_values(column: str, value: dict[str, Any] | list[Any]) -> Iterator[tuple[Target, str]]:
+    """What a JSON object or array holds. Each item of an array has a slot of its own."""
+    own = target_of(column)
+    if not own or own.field in ("record_id", "updated_at"):
+        return
+    items = value[: limits.VALUES_PER_FIELD] if isinstance(value, list) else [value]
+    if own.field in ("dea_schedules", "first_name", "middle_name", "last_name"):
+        items = [text_of(items)]
+    for index, item in enumerate(items):
+        members = item if isinstance(item, dict) else {"value": item}
+        # Name parts in any slot but the first are another name.
+        slot = own.slot + index + (_OTHER_NAMES_SLOT if own.field == "other_names" else 0)
         for name, member in members.items():
-            target = target_of(name)
-            if target and (text := text_of(member)) and not _identifies(target):
-                yield target._replace(slot=target.slot + slot), text
+            if (target := _member_target(own.field, name)) and (text := text_of(member)):
+                yield target._replace(slot=slot), text
 
 
-def _identifies(target: Target) -> bool:
-    """An address's own id or date must not be taken for the record's."""
-    return target.field in ("record_id", "updated_at")
+@lru_cache(maxsize=4096)
+def _member_target(field: str, member: str) -> Target | None:
+    """Only what belongs to the object: an address's own name or id is not the practitioner's."""
+    name = plain_name(member)
+    group = _MEMBERS.get(field, {})
+    if name in group.get("itself", "name").split() or name in ("value", "text"):
+        return _TARGETS[fold(field)]
+    targets = target_of(group.get("prefix", "") + name), target_of(name)
+    return next((one for one in targets if one and one.field in (field, *group.get("fields", "").split())), None)
 
 
 def text_of(value: object) -> str:
     if isinstance(value, str):
         return value.strip()
     if isinstance(value, list):
-        return " ".join(map(text_of, value))
+        return " ".join(filter(None, map(text_of, value)))
     return "" if value is None or isinstance(value, bool | dict) else str(value)

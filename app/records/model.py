@@ -29,6 +29,8 @@ class Address(Value, frozen=True):
     zip4: str = ""
     country: str = ""
     use: str = ""
+    # What else the lines say: a department, a building, a person, a box beside the street.
+    extra: str = ""
 
 
 class Specialty(Value, frozen=True):

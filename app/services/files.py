@@ -1,8 +1,10 @@
 """Loading a file."""
 
+import shutil
+import tempfile
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
@@ -14,7 +16,7 @@ from app.mappers.backend import Backend
 from app.mappers.stored import Batch
 from app.pipeline.intake import Intake
 from app.pipeline.runner import TURN_RECORDS
-from app.records.columns import target_of
+from app.records.columns import DATE_FIELDS, target_of
 from app.records.identity import identify
 from app.records.model import Profile
 from app.records.readers.date_order import check_month_first
@@ -26,7 +28,7 @@ from app.records.versions import now
 from app.services.progress import BatchStatus, Waiter, status_of
 
 _FORMATS: dict[str, Format] = {".json": "json", ".jsonl": "json-lines", ".ndjson": "json-lines"}
-_NOT_TEXT = {".xlsx", ".xls", ".ods", ".zip", ".gz", ".parquet", ".pdf"}
+_NOT_TEXT = {".xlsx", ".xls", ".ods", ".zip", ".gz", ".bz2", ".xz", ".7z", ".parquet", ".pdf"}
 _PREVIEW_ROWS = 3
 _LOT_BYTES = 16 * 1024 * 1024
 # Enough to keep every stage busy.
@@ -49,12 +51,35 @@ class Preview(Struct):
     rows: list[PreviewRow]
 
 
+@contextmanager
+def open_file(path: Path) -> Iterator[BinaryIO]:
+    """A stream that can be read twice, even from a pipe."""
+    with path.open("rb") as stream:
+        if stream.seekable():
+            yield stream
+            return
+        with tempfile.TemporaryFile() as copy:
+            shutil.copyfileobj(stream, copy)
+            copy.seek(0)
+            yield copy
+
+
 def open_feed(path: Path, stream: BinaryIO, source: Source, encoding: str) -> tuple[Feed, list[str]]:
-    """The feed, and what its user should be told."""
+    """The feed, and what its user should be told. The stream is one that `open_file` gave."""
     if path.suffix.lower() in _NOT_TEXT:
         raise BadInput(f"A {path.suffix} file cannot be loaded: save or unpack it as CSV, TSV or JSON Lines")
-    feed = read_feed(stream, _FORMATS.get(path.suffix.lower(), "delimited"), encoding)
-    note = check_month_first(feed.sample) if source.date_order is None else ""
+    form, start = _FORMATS.get(path.suffix.lower(), "delimited"), stream.tell()
+    feed = read_feed(stream, form, encoding, guessed=True)
+    dated = any(target.field in DATE_FIELDS for target in map(target_of, feed.columns) if target)
+    if not feed.sample:
+        return feed, ["There are no records in it"]
+    if source.date_order:
+        return feed, []
+    # The date that shows the order may come last, and by then the others would be stored the wrong way round.
+    note = check_month_first(feed.rows if dated else feed.sample)
+    if dated:
+        stream.seek(start)
+        feed = read_feed(stream, form, encoding, guessed=True)
     return feed, [note] if note else []
 
 

@@ -1,100 +1,114 @@
-"""CSV, TSV and their kin. The header is the first line with the most recognised column names."""
+"""CSV, TSV and their kin."""
 
 import csv
-from collections import Counter
-from collections.abc import Iterator
+import re
+from collections.abc import Collection, Iterator
 from itertools import chain, islice
 
 from app.errors import BadInput
 from app.records import limits
-from app.records.columns import target_of
+from app.records.columns import plain_name
+from app.records.readers.header import HEADER_WITHIN, find_header, name_columns
+from app.records.readers.lines import check_ended, check_length
 from app.records.readers.rows import Row
 
-_SEPARATORS = ",\t;|"
-_HEADER_WITHIN = 30
-_IDENTIFYING = frozenset(
-    {"npi", "full_name", "first_name", "last_name", "organization_name", "license_number", "dea_number", "national_id"}
+_COUNTED = r"(?:row|record|provider|practitioner|result)s?"
+_FOOTER = re.compile(
+    rf"\W{{0,5}}(?:(?:(?:grand |sub-?)?totals?(?: {_COUNTED}| count)?|(?:{_COUNTED} )?count|sum)[\W\d]*$"
+    rf"|(?:total:? )?\d[\d,]* {_COUNTED}\b|page \d|end of \w|confidential\b|(?:source|note)s?:"
+    r"|(?:report )?(?:generated|printed|exported|created|updated|run)(?::| on\b| by\b| at\b| \d))",
+    re.IGNORECASE,
 )
+_LETTER = re.compile(r"[^\W\d_]")
+# In a narrower file, the lines of a real address can have as many commas as a row.
+_TELLING_WIDTH = 4
+
+# A row's last line number, its cells, its lines, and what is wrong with its quoting.
+_Split = tuple[int, list[str], list[str], str]
 
 csv.field_size_limit(limits.LINE_LENGTH)
 
 
 def read_delimited(lines: Iterator[str]) -> tuple[list[str], Iterator[Row]]:
     """The columns, and the rows without their empty cells."""
-    top = list(islice(lines, _HEADER_WITHIN))
-    skipped, separator = _find_header(top)
-    return _read(chain(top[skipped:], lines), skipped, separator)
+    top = []
+    for number, line in enumerate(islice(lines, HEADER_WITHIN), 1):
+        check_length(len(line), number)
+        top.append(line)
+    skipped, separator = find_header(top)
+    split = _split(chain(top[skipped:], lines), skipped, separator)
+    header = next(split)[1]
+    columns = name_columns(header)
+    return columns, _rows(split, header, columns)
 
 
-def _find_header(top: list[str]) -> tuple[int, str]:
-    best, most = None, 0
-    for number, line in enumerate(top):
-        for separator in _SEPARATORS:
-            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-            fields = [target.field for cell in cells[:2000] if (target := target_of(cell[:200]))]
-            if len(fields) > most and _IDENTIFYING.intersection(fields):
-                best, most = (number, separator), len(fields)
-    if not best:
-        raise BadInput(
-            f"No header in the first {_HEADER_WITHIN} lines names a column that identifies a practitioner, "
-            "such as npi, full_name, last_name or organization_name"
-        )
-    return best
-
-
-def _read(lines: Iterator[str], skipped: int, separator: str) -> tuple[list[str], Iterator[Row]]:
-    ended = True
+def _split(lines: Iterator[str], number: int, separator: str) -> Iterator[_Split]:
+    held: list[str] = []
+    length = 0
 
     def watched() -> Iterator[str]:
-        nonlocal ended
+        nonlocal length
         for line in lines:
-            ended = line.endswith(("\n", "\r"))
+            held.append(line)
+            length += len(line)
+            check_length(length, number + 1)
             yield line
 
     reader = csv.reader(watched(), delimiter=separator, skipinitialspace=True, strict=True)
-
-    def cells_by_line() -> Iterator[tuple[int, list[str]]]:
-        number = skipped
+    while True:
+        fault = ""
         try:
-            for cells in reader:
-                number = skipped + reader.line_num
-                yield number, cells
-        except csv.Error as error:
-            # After a stray quote there is no telling where rows begin, so nothing further can be trusted.
-            raise BadInput(f"A quotation mark in the row at line {number + 1} is unbalanced ({error})") from None
-
-    numbered = cells_by_line()
-    header = next(numbered)[1]
-    columns = _name_columns(header)
-    named = max(index for index, cell in enumerate(header, 1) if cell.strip())
-
-    def rows() -> Iterator[Row]:
-        for number, cells in numbered:
-            if cells == header or not "".join(cells).strip():
-                continue
-            raw = {column: cell for column, cell in zip(columns, cells, strict=False) if cell}
-            if len(cells) >= named and not "".join(cells[len(columns) :]).strip():
-                yield Row(number, raw)
-                continue
-            fault = f"The row has {len(cells)} cells, and the header has {len(columns)}"
-            if len(cells) < named and not ended:
-                raise BadInput(f"The text stops in the middle of line {number}: it seems cut short. {fault}")
-            extra = {f"column {index}": cell for index, cell in enumerate(cells, 1) if index > len(columns) and cell}
-            yield Row(number, raw | extra, fault)
-
-    return columns, rows()
+            cells = next(reader)
+        except StopIteration:
+            return
+        except csv.Error:
+            if len(held) > 1 or held[0].count('"') % 2:
+                raise _unbalanced(number + 1) from None
+            # The quotes close on their own line, so the next row is safe.
+            cells = next(csv.reader(held, delimiter=separator, skipinitialspace=True))
+            if any('"' in cell for cell in cells):
+                fault = "A quotation mark inside a quoted cell is not doubled"
+        # Two stray quotes make one cell of all the rows between them.
+        wraps = len(held) > 1 and len(cells) >= _TELLING_WIDTH
+        if wraps and all(line.count(separator) == len(cells) - 1 for line in held):
+            raise _unbalanced(number + 1)
+        number += len(held)
+        yield number, cells, held, fault
+        held, length = [], 0
 
 
-def _name_columns(header: list[str]) -> list[str]:
-    """Every column gets a name of its own, so that no cell is lost."""
-    seen: Counter[str] = Counter()
-    columns = []
-    for index, cell in enumerate(header, 1):
-        name = cell.strip() or f"column {index}"
-        seen[name.lower()] += 1
-        if seen[name.lower()] > 1:
-            if target_of(name):
-                raise BadInput(f"The header has two columns named {name!r}: rename or remove one")
-            name = f"{name} (column {index})"
-        columns.append(name)
-    return columns
+def _unbalanced(number: int) -> BadInput:
+    """After a stray quote there is no telling where rows begin, so nothing further can be trusted."""
+    return BadInput(f"A quotation mark in the row at line {number} is unbalanced: close it, or remove it")
+
+
+def _rows(split: Iterator[_Split], header: list[str], columns: list[str]) -> Iterator[Row]:
+    width = len(columns)
+    named = max((index for index, cell in enumerate(header, 1) if cell.strip()), default=0)
+    names = {cell.lower() for cell in header if cell}
+    most = len(names) // 2 + 1
+    # Files that were joined keep their byte-order marks.
+    names.add(f"\ufeff{header[0].lower()}")
+    for number, cells, lines, fault in split:
+        if not "".join(cells).strip():
+            continue
+        raw = {column: cell for column, cell in zip(columns, cells, strict=False) if cell}
+        if len(names.intersection(map(str.lower, raw.values()))) >= most:
+            if list(map(plain_name, cells[:named])) != list(map(plain_name, header[:named])):
+                raise BadInput(f"Line {number} is a second header, with other columns: load each table as its own file")
+            continue
+        if _is_footer(raw.values()):
+            fault = "The row is a total or a note, not a record"
+        elif not fault and (len(cells) < named or "".join(cells[width:]).strip()):
+            fault = f"The row has {len(cells)} cells, and the header has {width}"
+            if len(cells) < named:
+                check_ended(lines[-1], number, fault)
+        if fault:
+            raw |= {f"column {index}": cell for index, cell in enumerate(cells[width:], width + 1) if cell}
+        yield Row(number, raw, fault)
+
+
+def _is_footer(cells: Collection[str]) -> bool:
+    """A label such as "Total", with nothing but numbers beside it."""
+    rest = iter(cells)
+    return bool(_FOOTER.match(next(rest, "").strip())) and not any(map(_LETTER.search, rest))

@@ -1,6 +1,6 @@
 """Reads a file or request body as rows."""
 
-import io
+import re
 from collections.abc import Iterator
 from itertools import chain, islice
 from typing import BinaryIO, Literal, NamedTuple
@@ -14,6 +14,9 @@ from app.records.readers.rows import Row
 
 Format = Literal["delimited", "json", "json-lines"]
 SAMPLE = 1000
+_OPENING_LINES = 5
+# Not any bracket: SQL Server writes a header as [npi],[name].
+_ARRAY = re.compile(r"\[\s*[{\]]")
 
 
 class Feed(NamedTuple):
@@ -23,32 +26,49 @@ class Feed(NamedTuple):
     rows: Iterator[Row]
 
 
-def read_feed(stream: BinaryIO, form: Format, encoding: str = "utf-8") -> Feed:
-    """Raises BadInput, here or while `rows` is read, where the text as a whole is at fault."""
-    try:
-        codec = "utf-8-sig" if encoding.lower() in ("utf-8", "utf8") else encoding
-        text = io.TextIOWrapper(stream, encoding=codec, newline="")
-    except LookupError:
-        raise BadInput(f"{encoding[:40]!r} is not a known text encoding") from None
+def read_feed(stream: BinaryIO, form: Format, encoding: str = "utf-8", *, guessed: bool = False) -> Feed:
+    """Raises BadInput, here or while `rows` is read, where the text as a whole is at fault.
+
+    A form that was only `guessed`, as from a file's name, gives way to what the text evidently is.
+    """
+    lines = read_lines(stream, encoding)
+    if guessed:
+        opening = list(islice(lines, _OPENING_LINES))
+        form, lines = _evident_form(opening) or form, chain(opening, lines)
     columns: list[str] = []
     if form == "delimited":
-        columns, rows = read_delimited(read_lines(text))
+        columns, rows = read_delimited(lines)
     elif form == "json-lines":
-        rows = read_json_lines(read_lines(text))
+        rows = read_json_lines(lines)
     else:
-        rows = iter(read_document(_read_whole(text)))
-    sample = list(islice(rows, SAMPLE))
+        rows = iter(read_document(_read_whole(lines)))
+    sample = _take_sample(rows)
     if form == "json-lines" and sample and all(row.fault for row in sample):
         raise BadInput(f"No line is a record. Line {sample[0].position}: {sample[0].fault}")
     columns = columns or list(dict.fromkeys(column for row in sample if not row.fault for column in row.raw))
     return Feed(columns, sample, chain(sample, rows))
 
 
-def _read_whole(text: io.TextIOWrapper) -> str:
-    try:
-        whole = text.read(limits.BODY_BYTES + 1)
-    except UnicodeError:
-        raise BadInput(f"The JSON is not {text.encoding.upper().removesuffix('-SIG')} text") from None
-    if len(whole) > limits.BODY_BYTES:
-        raise TooLarge(f"A JSON document may hold {limits.BODY_BYTES:,} characters: use JSON Lines for more")
-    return whole
+def _evident_form(opening: list[str]) -> Format | None:
+    text = "".join(opening).lstrip()
+    if text.startswith("{"):
+        return "json-lines" if any(line[0] == "{" and line.rstrip()[-1] == "}" for line in opening) else "json"
+    return "json" if _ARRAY.match(text) else None
+
+
+def _take_sample(rows: Iterator[Row]) -> list[Row]:
+    sample, size = [], 0
+    for row in islice(rows, SAMPLE):
+        sample.append(row)
+        if (size := size + len(str(row.raw))) > limits.BODY_BYTES:
+            break
+    return sample
+
+
+def _read_whole(lines: Iterator[str]) -> str:
+    whole, size = [], 0
+    for line in lines:
+        if (size := size + len(line)) > limits.BODY_BYTES:
+            raise TooLarge(f"A JSON document may hold {limits.BODY_BYTES:,} characters: use JSON Lines for more")
+        whole.append(line)
+    return "".join(whole)

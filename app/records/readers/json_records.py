@@ -1,15 +1,34 @@
 """JSON documents and JSON Lines."""
 
+import json
 from collections.abc import Iterator
 
 import msgspec
 
 from app.errors import BadInput, TooLarge
 from app.records import limits
+from app.records.readers.lines import check_ended, check_length
 from app.records.readers.rows import Row
 
 _split = msgspec.json.Decoder(list[msgspec.Raw]).decode
 _TOO_DEEP = f"The record nests deeper than {limits.RECORD_DEPTH} levels"
+
+
+class _RepeatedKey(Exception):
+    pass
+
+
+def _to_object(members: list[tuple[str, object]]) -> dict[str, object]:
+    found = dict(members)
+    if len(found) < len(members):
+        for key, value in members:
+            if found[key] != value:
+                raise _RepeatedKey(key)
+    return found
+
+
+# msgspec is the stricter about values, but keeps the last of two equal keys without a word.
+_check_keys = json.JSONDecoder(object_pairs_hook=_to_object, parse_int=str).decode
 
 
 def read_document(text: str) -> list[Row]:
@@ -30,16 +49,20 @@ def read_document(text: str) -> list[Row]:
 
 def read_json_lines(lines: Iterator[str]) -> Iterator[Row]:
     for number, line in enumerate(lines, 1):
+        check_length(len(line), number)
         if line.strip():
             row = _row(number, line.strip())
-            if row.fault.startswith("The line is not JSON") and not line.endswith(("\n", "\r")):
-                raise BadInput(f"The text stops in the middle of line {number}: it seems cut short. {row.fault}")
+            if row.fault.startswith("The line is not JSON"):
+                check_ended(line, number, row.fault)
             yield row
 
 
 def _row(position: int, text: str) -> Row:
     try:
         value = msgspec.json.decode(text)
+        _check_keys(text)
+    except _RepeatedKey as key:
+        return Row(position, text, f"The record gives the key {str(key)[:80]!r} twice, with different values")
     except msgspec.ValidationError as error:
         return Row(position, text, f"The record has a value that cannot be held: {error}")
     except msgspec.DecodeError as error:

@@ -1,41 +1,20 @@
-"""Street addresses, in the abbreviations of USPS Publication 28."""
+"""US addresses."""
 
 import re
 from functools import lru_cache
 from typing import NamedTuple
 
-import usaddress
 import zipcodes
-from scourgify.address_constants import (
-    DIRECTIONAL_REPLACEMENTS,
-    OCCUPANCY_TYPE_ABBREVIATIONS,
-    STREET_TYPE_ABBREVIATIONS,
-)
 
+from app.records.standardize.street_lines import Line, read_line, tokens_of
 from app.records.standardize.text import CACHE, Invalid, fold, undo_number
 
-_TOKEN = re.compile(r"#|&|\w[\w'/-]*,?")
-_SHAPE = str.maketrans("023456789", "111111111")
-_NUMBERS = {word: str(n) for n, word in enumerate(("ONE", "TWO", "THREE", "FOUR", "FIVE", "SIX", "SEVEN"), 1)}
-_ABBREVIATIONS: dict[str, dict[str, str]] = {
-    "AddressNumber": _NUMBERS,
-    "StreetNamePreDirectional": DIRECTIONAL_REPLACEMENTS,
-    "StreetNamePostDirectional": DIRECTIONAL_REPLACEMENTS,
-    "StreetNamePostType": STREET_TYPE_ABBREVIATIONS,
-    "OccupancyType": OCCUPANCY_TYPE_ABBREVIATIONS,
-    "SubaddressType": OCCUPANCY_TYPE_ABBREVIATIONS,
-}
-_PARTS = {
-    "street": ("AddressNumber", "StreetName", "SecondStreetName", "IntersectionSeparator"),
-    "box": ("USPSBox",),
-    "unit": ("Occupancy", "Subaddress"),
-    "city": ("PlaceName",),
-    "state": ("StateName",),
-    "zip": ("ZipCode",),
-}
-_PART_OF = {label: part for label in usaddress.LABELS for part, starts in _PARTS.items() if label.startswith(starts)}
+_REPEATED_UNIT = re.compile(r"(?<!\S)(\S+ \S+)(?: \1(?!\S))+")
+_NUMBER_SIGN = re.compile(r"(?<=[A-Z]) #(?= )")
 _CITY_WORDS = {"ST": "SAINT", "MT": "MOUNT", "FT": "FORT"}
-_US = frozenset({"us", "usa", "unitedstates", "unitedstatesofamerica", "um"})
+_US = frozenset(
+    {"us", "usa", "unitedstates", "unitedstatesofamerica", "america", "1", "840", "um", "pr", "puertorico", "gu", "vi"}
+)
 
 
 class Lines(NamedTuple):
@@ -45,42 +24,49 @@ class Lines(NamedTuple):
     city: str = ""
     state: str = ""
     zip: str = ""
+    extra: str = ""
 
 
 @lru_cache(maxsize=CACHE)
 def read_lines(first: str, second: str) -> Lines:
-    """Finds the street in either line, leaving out a person's or building's name."""
-    one, two = _read_line(first), _read_line(second)
-    street = next((text for text in (one.get("street", ""), two.get("street", "")) if text[:1].isdigit()), "")
-    street = street or one.get("box") or two.get("box") or ""
-    unit = " ".join(filter(None, (one.get("unit"), two.get("unit"))))
-    if not street:
-        street, unit = " ".join(_tokens(first)).replace(",", ""), two.get("unit", "")
-    # The parser calls any trailing word a city. Believe it only beside a state.
-    place = next((line for line in (one, two) if "state" in line and "city" in line), {})
-    unit = re.sub(r"\b(\S+ \S+)(?: \1\b)+", r"\1", re.sub(r"(?<=[A-Z]) # ", " ", unit))
-    return Lines(street, unit, place.get("city", ""), place.get("state", ""), place.get("zip", ""))
+    """Finds the street in either line. No word is lost: what is neither street, unit nor place is extra."""
+    lines = [read_line(first), read_line(second)]
+    at = int(_likeness(lines[1]) > _likeness(lines[0]))
+    main, other = lines[at], lines[1 - at]
+    if _stays_whole(main, (first, second)[at]):
+        main = Line(" ".join(tokens_of((first, second)[at])).replace(",", ""))
+    street, beside = (main.box, main.street) if main.box and not main.numbered else (main.street, main.box)
+    place, spare = (main, other) if main.state or main.zip else (other, main)
+    extra = [main.extra, beside, other.extra, other.street, other.box, spare.city, spare.state, spare.zip]
+    unit = _one_unit(main.unit, other.unit)
+    return Lines(
+        street, unit, place.city, place.state, place.zip, " ".join(one for one in extra if one and one != street)
+    )
 
 
-def _tokens(line: str) -> list[str]:
-    return _TOKEN.findall(re.sub(r"\bP\.? ?O\.? ?BOX|\bPOST OFFICE BOX", "PO BOX ", line.upper()))
+def _likeness(line: Line) -> tuple[bool, ...]:
+    """How much the line looks like the one that mail is delivered to."""
+    return line.numbered and line.typed, line.numbered, bool(line.box), line.typed, bool(line.street or line.extra)
 
 
-def _read_line(line: str) -> dict[str, str]:
-    tokens = _tokens(line)
-    parts: dict[str, str] = {}
-    for token, label in zip(tokens, _labels(" ".join(tokens).translate(_SHAPE)), strict=False):
-        if part := _PART_OF.get(label):
-            word = token.rstrip(",")
-            word = _ABBREVIATIONS.get(label, {}).get(word, word)
-            parts[part] = f"{parts[part]} {word}" if part in parts else word
-    return parts
+def _stays_whole(line: Line, text: str) -> bool:
+    """The parser is unreliable without a house number, and on military post such as PSC 80 BOX 12."""
+    if line.numbered or line.state or line.zip:
+        return False
+    if line.box:
+        return text.upper().startswith(("PSC", "CMR", "UNIT"))
+    return bool(line.street or line.extra) or not text.isascii()
 
 
-@lru_cache(maxsize=CACHE)
-def _labels(shape: str) -> tuple[str, ...]:
-    """Addresses that differ only in their digits parse alike, so the slow parser sees each shape once."""
-    return tuple(usaddress.TAGGER.tag(usaddress.tokens2features(shape.split()))) if shape else ()
+def _one_unit(first: str, second: str) -> str:
+    """A suite that is written twice is one suite."""
+    if " " not in first and not second:
+        return first
+    if first.removeprefix("# ") == second.rpartition(" ")[2]:
+        first = ""
+    elif second.removeprefix("# ") == first.rpartition(" ")[2]:
+        second = ""
+    return _REPEATED_UNIT.sub(r"\1", _NUMBER_SIGN.sub("", f"{first} {second}".strip()))
 
 
 @lru_cache(maxsize=CACHE)
@@ -98,6 +84,9 @@ def read_country(text: str) -> str:
 def read_zip(text: str, state: str) -> tuple[str, str]:
     """The five digits, and the four after them. Leading zeros are put back only where the state agrees."""
     digits = re.sub(r"[\s,.-]", "", undo_number(text))
+    if re.fullmatch(r"[0-9]{5}-[0-9]{1,3}", text):
+        # The extension is cut short; the ZIP code has lost no zero.
+        digits = text[:5]
     if not re.fullmatch(r"[0-9]{3,9}", digits) or len(digits) == 6 or not digits.strip("0"):
         raise Invalid("is not a ZIP code")
     padded = digits.zfill(5 if len(digits) <= 5 else 9)

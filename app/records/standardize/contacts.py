@@ -6,7 +6,7 @@ from functools import lru_cache
 import phonenumbers
 
 from app.records.standardize.identifiers import is_filler
-from app.records.standardize.text import CACHE, Invalid, undo_number
+from app.records.standardize.text import CACHE, Invalid, read_digits
 
 _EMAIL = re.compile(r"[^@\s<>,;]+@[^@\s<>,;.]+(?:\.[^@\s<>,;.]+)+")
 
@@ -16,7 +16,7 @@ def read_phone(text: str, country: str = "") -> str:
     """E.164, without any extension."""
     region = country if country in phonenumbers.SUPPORTED_REGIONS else "US"
     try:
-        number = phonenumbers.parse(undo_number(text), region)
+        number = phonenumbers.parse(read_digits(text), region)
     except phonenumbers.NumberParseException:
         raise Invalid("is not a phone number") from None
     if phonenumbers.is_possible_number_with_reason(number) != phonenumbers.ValidationResult.IS_POSSIBLE:
@@ -24,11 +24,13 @@ def read_phone(text: str, country: str = "") -> str:
     digits = phonenumbers.national_significant_number(number)
     if is_filler(digits):
         raise Invalid("is filler")
+    if number.country_code == 1 and digits[0] in "01":
+        raise Invalid("has no North American area code: write a foreign number with + and its country's code")
     return f"+{number.country_code}{digits}"
 
 
 def read_email(text: str) -> str:
-    email = text.lower().removeprefix("mailto:")
+    email = text.lower().rpartition("<")[2].removesuffix(">").removeprefix("mailto:")
     if not _EMAIL.fullmatch(email):
         raise Invalid("is not an email address")
     return email

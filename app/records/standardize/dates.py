@@ -10,8 +10,10 @@ from app.records.sources import DateOrder
 from app.records.standardize.text import CACHE, Invalid, undo_number
 
 NUMERIC = re.compile(r"(\d{1,2})[/.-](\d{1,2})[/.-](\d{4}|\d{2})(?!\d)")
+_YEAR_FIRST = re.compile(r"\d{4}[/.-](\d{1,2})[/.-]")
 _NO_DATE = re.compile(r"[0/. -]+|(?:9999|2999)-?12-?31.*|12/31/(?:9999|2999)")
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
+_EPOCHS = ("1899-12-30", "1899-12-31", "1900-01-01")
 # dateutil fills what a text lacks from a default. Parsing with two shows whether anything was filled.
 _DEFAULTS = (datetime(1904, 1, 1, tzinfo=UTC), datetime(1908, 3, 2, tzinfo=UTC))
 _US_ZONES = {
@@ -29,6 +31,8 @@ def read_moment(text: str, order: DateOrder | None = None) -> datetime | None:
         return None
     try:
         moment = _parse(text, order == "dmy")
+        # dateutil accepts an offset such as +25:00, which fails only when it is used.
+        moment.utcoffset()
     except Invalid:
         raise
     except (ValueError, ArithmeticError):
@@ -43,8 +47,12 @@ def _parse(text: str, day_first: bool) -> datetime:
         return _SPREADSHEET_EPOCH + timedelta(days=int(text))
     if text.isdigit() and len(text) in (10, 13):
         return datetime.fromtimestamp(int(text) / 10 ** (len(text) - 10), UTC)
-    if text.isdigit() and len(text) not in (8, 14):
+    if text.isdigit() and len(text) == 14:
+        text = f"{text[:8]}T{text[8:]}"
+    if text.isdigit() and len(text) != 8:
         raise ValueError(text)
+    if (year_first := _YEAR_FIRST.match(text)) and int(year_first[1]) > 12:
+        raise Invalid("is not a date in year-month-day order")
     numeric = NUMERIC.match(text)
     # dateutil would quietly swap a day and month that do not fit, and read the rest of the column the other way.
     if numeric and int(numeric[2 if day_first else 1]) > 12:
@@ -56,12 +64,16 @@ def _parse(text: str, day_first: bool) -> datetime:
         moment = datetime.fromisoformat(text)
     except ValueError:
         moment, check = (
-            parser.parse(text, default=default, dayfirst=day_first and bool(numeric), tzinfos=_US_ZONES)
+            parser.parse(text, default=default, dayfirst=day_first and bool(numeric), tzinfos=_offset)
             for default in _DEFAULTS
         )
         if moment != check:
             raise Invalid("lacks a day, month or year") from None
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+def _offset(zone: str | None, offset: int | None) -> int:
+    return offset if offset is not None else _US_ZONES.get(zone or "", 0)
 
 
 @lru_cache(maxsize=CACHE)
@@ -73,8 +85,10 @@ def read_date(text: str, order: DateOrder | None = None) -> str:
 def read_past_date(text: str, order: DateOrder | None, today: str) -> str:
     """A date that has already come, such as a birth: 1/2/65 is in 1965."""
     date = read_date(text, order)
+    if date in _EPOCHS:
+        raise Invalid("is what databases write for no date")
     if date <= today:
         return date
-    if date[:4] not in text and not text.isdigit():
+    if date[:4] not in text and not undo_number(text).isdigit():
         return f"{int(date[:4]) - 100}{date[4:]}"
     raise Invalid("is in the future")

@@ -6,11 +6,14 @@ from string import ascii_lowercase
 
 from stdnum import luhn
 
-from app.records.standardize.text import CACHE, Invalid, fold, undo_number
+from app.records.standardize.text import CACHE, Invalid, fold, read_digits, undo_number
 
-_SEPARATORS = re.compile(r"[\s,.-]")
-_DEA = re.compile(r"([A-HJ-NP-UX][A-Z9])([0-9]{7})(?:-?([A-Z0-9]{1,10}))?")
+_SEPARATORS = re.compile(r"[\s,.-]|^NPI[:#]?")
+_NPI = re.compile(r"[12][0-9]{9}")
+_DEA = re.compile(r"([A-HJ-NP-UX][A-Z9])-?([0-9]{7})(?:-?([A-Z0-9]{1,10}))?")
 _SCHEDULES = re.compile(r"(?:[2-5]N?)+")
+_ALL_SCHEDULES = ("2", "2N", "3", "3N", "4", "5")
+_SCHEDULE_RANGE = re.compile(r"(?<![\w-])([2-4]N?) ?(?:-|TO|THROUGH) ?([3-5])N?(?![\w-])")
 _ROMAN_SCHEDULES = {"II": "2", "III": "3", "IV": "4", "V": "5"}
 _LICENSE_STATUSES = {
     "active": ("current", "valid", "clear", "clearactive", "goodstanding", "ingoodstanding"),
@@ -28,10 +31,10 @@ def is_filler(digits: str) -> bool:
 
 @lru_cache(maxsize=CACHE)
 def read_npi(text: str) -> str:
-    digits = _SEPARATORS.sub("", undo_number(text))
+    digits = _SEPARATORS.sub("", read_digits(text))
     if not digits.strip("0"):
         return ""
-    if not re.fullmatch(r"[12][0-9]{9}", digits):
+    if not _NPI.fullmatch(digits):
         raise Invalid("is not ten digits starting with 1 or 2")
     if not luhn.is_valid("80840" + digits):
         raise Invalid("fails its check digit")
@@ -59,17 +62,21 @@ def read_dea(text: str) -> str:
 
 @lru_cache(maxsize=CACHE)
 def read_schedules(text: str) -> tuple[str, ...]:
-    """From forms such as "22N 33N 4 5", "2,2N,3" and "II, IIN, III"."""
-    text = re.sub(r"(?:C-?)?(III|II|IV|V)", lambda roman: _ROMAN_SCHEDULES[roman[1]], text.upper())
-    text = re.sub(r"([2-5])-([2-5])", lambda span: "2345"[int(span[1]) - 2 : int(span[2]) - 1], text)
-    text = re.sub(r"[\s,;/|]", "", text)
+    """From forms such as "22N 33N 4 5", "2,2N,3" and "II, IIN, III". A range includes the non-narcotic schedules."""
+    text = re.sub(r"SCHEDULES?|\bAND\b|\bC-?", " ", undo_number(text).upper())
+    text = re.sub(r"III|II|IV|V", lambda roman: _ROMAN_SCHEDULES[roman[0]], text)
+    text = re.sub(r"[\s,;/|&-]", "", _SCHEDULE_RANGE.sub(_spell_out, text))
     if not _SCHEDULES.fullmatch(text):
         raise Invalid("is not a list of schedules such as 2, 2N, 3, 3N, 4, 5")
     return tuple(sorted(set(re.findall(r"[23]N?|[45]", text))))
 
 
+def _spell_out(span: re.Match[str]) -> str:
+    return " ".join(one for one in _ALL_SCHEDULES if span[1] <= one and one[0] <= span[2]) or "?"
+
+
 def read_license_number(text: str) -> str:
-    number = undo_number(text).upper()
+    number = read_digits(text).upper()
     if set(number).isdisjoint("123456789") or len(number) > 40:
         raise Invalid("is not a licence number")
     return number
@@ -87,7 +94,7 @@ def read_license_status(text: str) -> str:
 
 
 def read_national_id(text: str) -> str:
-    number = fold(undo_number(text)).upper()
+    number = fold(read_digits(text)).upper()
     if len(number) < 5 or is_filler(number):
         raise Invalid("is too short, or filler")
     return number

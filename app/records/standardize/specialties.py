@@ -7,6 +7,7 @@ from importlib.resources import files
 
 from app.records.standardize.text import CACHE, Invalid, words
 
+_CODE = re.compile(r"[0-9]{3}[0-9A-Z]{6}X\b")
 _ROWS = list(csv.DictReader(files(__package__).joinpath("specialties.csv").read_text(encoding="utf-8").splitlines()))
 
 
@@ -28,11 +29,15 @@ def read_specialty(text: str) -> str:
     return _BY_SPELLING.get(key, text) if key else ""
 
 
+def is_specialty(text: str) -> bool:
+    return bool(key := _key(text)) and key in _BY_SPELLING
+
+
 def read_taxonomy(text: str) -> str:
-    code = text.upper()
-    if not re.fullmatch(r"[0-9]{3}[0-9A-Z]{6}X", code):
+    """The code, without any description after it."""
+    if not (code := _CODE.match(text.upper())):
         raise Invalid("is not a taxonomy code such as 207R00000X")
-    return code
+    return code[0]
 
 
 @lru_cache(maxsize=CACHE)

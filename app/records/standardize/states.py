@@ -19,11 +19,16 @@ _NAMES: dict[str, str] = {
     "ARMED FORCES PACIFIC": "AP",
 }
 STATE_NAMES = {code: name for name, code in sorted(_NAMES.items(), key=lambda entry: len(entry[0]))}
-_CODES = {fold(spelling): code for name, code in _NAMES.items() for spelling in (name, code)}
+_CODES = {fold(spelling): code for name, code in _NAMES.items() for spelling in (name, code, f"US-{code}")}
+_CODES["washingtondc"] = "DC"
+
+
+def state_code(text: str) -> str:
+    """Nothing for what is not a state."""
+    return _CODES.get(fold(text), "")
 
 
 def read_state(text: str) -> str:
-    try:
-        return _CODES[fold(text)]
-    except KeyError:
-        raise Invalid("is not a US state or territory") from None
+    if code := state_code(text):
+        return code
+    raise Invalid("is not a US state or territory")

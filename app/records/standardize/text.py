@@ -11,10 +11,16 @@ from anyascii import anyascii
 CACHE = 50_000
 
 _MARKUP = re.compile(r"</?(?:a|b|br|div|em|font|i|p|span|strong|sup|u)\b[^<>]*>|\x1b\[[0-9;]*m", re.IGNORECASE)
-_ENTITY = re.compile(r"&#?\w+;")
+_ENTITY = re.compile(r"&(?:amp;){0,3}#?\w{1,32};")
 _INVISIBLE = re.compile("[\u200b\u2060\ufeff\u00ad\u200e\u200f\u202a-\u202e\u2066-\u2069]")
-_SPACE = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
-_TYPOGRAPHY = str.maketrans("\u2018\u2019\u201c\u201d\u2010\u2011\u2013\u2014", "''\"\"----")
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+_TYPOGRAPHY = str.maketrans(
+    dict.fromkeys("\u2018\u2019\u02bc\u00b4", "'")
+    | dict.fromkeys("\u201c\u201d", '"')
+    | dict.fromkeys("\u2010\u2011\u2013\u2014\u2212", "-")
+    # Normalizing would turn 12½ into 121/2.
+    | {"\u00bd": " 1/2"}
+)
 _NOT_WORD = re.compile(r"[^a-z0-9]+")
 _PLACEHOLDER = re.compile(
     r"n/a|n\.a\.?|none|unk|unknown|<unavail>|unavailable|pending|tbd|not (?:available|applicable|provided|given)"
@@ -22,7 +28,9 @@ _PLACEHOLDER = re.compile(
     re.IGNORECASE,
 )
 # Placeholders in most fields, but also people's names.
-_DOUBTFUL = frozenset({"na", "null", "nan", "nil"})
+DOUBTFUL = frozenset({"na", "null", "nan", "nil"})
+_KEPT_AS_TEXT = re.compile(r"'([0-9][0-9-]*)|=\"([^\"]+)\"")
+_ROUNDED = re.compile(r"[1-9](?:\.[0-9]+)?[eE]\+[0-9]+")
 _WHOLE = re.compile(r"([0-9]+)\.0+")
 _EXPONENT = re.compile(r"[1-9]\.([0-9]{1,18})[eE]\+?([0-9]{1,2})")
 
@@ -31,22 +39,27 @@ class Invalid(ValueError):
     """The value cannot be used. The message says why without quoting it."""
 
 
-@lru_cache(maxsize=CACHE)
 def clean(text: str) -> str:
     """Plain single-spaced text, or nothing for a placeholder."""
-    text = _ENTITY.sub(_unescape, _MARKUP.sub(" ", text))
+    if "<" in text or "\x1b" in text:
+        text = _MARKUP.sub(" ", text)
+    if "&" in text:
+        text = _ENTITY.sub(_unescape, text)
     if not text.isascii():
-        text = _INVISIBLE.sub("", unicodedata.normalize("NFKC", text)).translate(_TYPOGRAPHY)
-    text = _SPACE.sub(" ", text).strip()
+        text = _INVISIBLE.sub("", unicodedata.normalize("NFKC", text.translate(_TYPOGRAPHY)))
+    if not text.isprintable():
+        text = _CONTROL.sub(" ", text)
+    text = " ".join(text.replace("`", "'").split())
     return "" if _PLACEHOLDER.fullmatch(text) else text
 
 
 def _unescape(entity: re.Match[str]) -> str:
-    return html.unescape(entity[0])
+    """Each system that a name passed through may have escaped it again."""
+    return html.unescape(re.sub("^&(?:amp;)+(?=.)", "&", entity[0]))
 
 
 def is_doubtful(text: str) -> bool:
-    return text.lower() in _DOUBTFUL
+    return text.lower() in DOUBTFUL
 
 
 def is_placeholder(text: str) -> bool:
@@ -65,8 +78,18 @@ def fold(text: str) -> str:
     return "".join(words(text))
 
 
+def read_digits(text: str) -> str:
+    """An identifier as it was before a spreadsheet took it for a number."""
+    number = undo_number(text)
+    if "+" in number and _ROUNDED.fullmatch(number):
+        raise Invalid("was rounded by a spreadsheet: save its column as text")
+    return number
+
+
 def undo_number(text: str) -> str:
-    """Digits that a spreadsheet saved as 12.0 or 1.25E+02. Where it rounded digits away, the text stays as it is."""
+    """Digits that a spreadsheet saved as 12.0, 1.25E+02, '012 or ="012". If it rounded some away, the text stays."""
+    if text.startswith(("'", "=")) and (kept := _KEPT_AS_TEXT.fullmatch(text)):
+        return kept[1] or kept[2]
     if "." not in text:
         return text
     if whole := _WHOLE.fullmatch(text):

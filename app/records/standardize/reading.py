@@ -1,0 +1,87 @@
+"""One record's fields, and the findings that reading them leaves."""
+
+import re
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+from typing import Any, TypeVar
+
+from app.records import limits
+from app.records.columns import TOO_MANY, RawRecord, read_slots
+from app.records.model import Finding
+from app.records.sources import DateOrder
+from app.records.standardize import dates
+from app.records.standardize.text import CACHE, Invalid, clean, is_doubtful
+
+T = TypeVar("T")
+Fields = dict[str, str]
+
+NAME_FIELDS = ("first_name", "middle_name", "last_name", "full_name")
+_ANY_NAME = frozenset({*NAME_FIELDS, "other_names", "other_first_name", "other_middle_name", "other_last_name"})
+_SEPARATOR = re.compile("[;|]")
+_SPREADSHEET_ERROR = re.compile(r"#(?:[A-Z/0]+[!?]|##+)")
+# Placeholders elsewhere, but in these fields they say something.
+_MEANINGFUL = {"license_status": ("pending",), "exclusion_date": ("pending", "unknown", "tbd")}
+
+
+class Reading:
+    def __init__(self, raw: RawRecord, date_order: DateOrder | None) -> None:
+        self.date_order = date_order
+        self.findings: list[Finding] = []
+        self.slots = {slot: self._cleaned(fields) for slot, fields in sorted(read_slots(raw, self.find).items())}
+        self.main = self.slots[0]
+
+    def find(self, field: str, code: str, message: str) -> None:
+        self.findings.append(Finding(field, code, f"{field} {message}"))
+
+    def read(self, fields: Fields, field: str, reader: Callable[..., T], *arguments: Any) -> T | None:
+        """None if the field is missing, or invalid, which leaves a finding."""
+        if field not in fields:
+            return None
+        try:
+            return reader(fields[field], *arguments)
+        except Invalid as reason:
+            self.find(field, "invalid", str(reason))
+            return None
+
+    def read_each(self, field: str, texts: Iterable[str], reader: Callable[..., T | None], *arguments: Any) -> list[T]:
+        return [value for text in texts if (value := self.read({field: text}, field, reader, *arguments))]
+
+    def date(self, fields: Fields, field: str) -> str:
+        return (field in fields and self.read(fields, field, dates.read_date, self.date_order)) or ""
+
+    def added(self, field: str, held: tuple[T, ...], more: Iterable[T]) -> tuple[T, ...]:
+        """Each value once, up to the limit."""
+        values = (*held, *more)
+        if len(values) > 1:
+            values = tuple(dict.fromkeys(values))
+            if len(values) > limits.VALUES_PER_FIELD:
+                self.find(field, "too_many", TOO_MANY)
+        return values[: limits.VALUES_PER_FIELD]
+
+    def _cleaned(self, fields: Fields) -> Fields:
+        cleaned = {}
+        for field, text in fields.items():
+            if (value := _usable(text) if len(text) <= limits.VALUE_LENGTH else None) is None:
+                self.find(field, "too_long", f"is longer than {limits.VALUE_LENGTH} characters")
+            elif value or (field in _ANY_NAME and (value := clean(text))):
+                cleaned[field] = value
+            elif field in NAME_FIELDS:
+                self.find(field, "junk", "holds a placeholder, not a name")
+            elif text.lower() in _MEANINGFUL.get(field, ()):
+                cleaned[field] = text
+            elif _SPREADSHEET_ERROR.fullmatch(text):
+                self.find(field, "invalid", "holds a spreadsheet's error in place of its value")
+        return cleaned
+
+
+@lru_cache(maxsize=CACHE)
+def _usable(text: str) -> str | None:
+    """None where normalizing makes the text too long."""
+    value = clean(text)
+    return None if len(value) > limits.VALUE_LENGTH else "" if is_doubtful(value) else value
+
+
+def several(text: str, separator: re.Pattern[str] = _SEPARATOR) -> list[str]:
+    """The values in one cell."""
+    parts = separator.split(text)
+    return parts if len(parts) == 1 and text else list(filter(None, map(clean, parts)))
