@@ -4,7 +4,7 @@ PORT ?= 8000
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: install demo test lint bench lock
+.PHONY: install demo test lint bench lock services services-down test-cluster test-faults bench-cluster
 
 install: $(READY)
 
@@ -28,6 +28,23 @@ lint: $(READY)
 
 bench: $(READY)
 	$(BIN)/python -m benchmarks.embedded
+
+# The rest need Linux, Java 17 and Maven.
+services: $(READY)
+	$(BIN)/python -m deploy.local up
+	set -a && . .services/env && $(BIN)/masterfile init
+
+services-down: $(READY)
+	$(BIN)/python -m deploy.local down
+
+test-cluster: services
+	$(BIN)/pytest -m cluster
+
+test-faults: $(READY)
+	$(BIN)/pytest -m faults --capture=no
+
+bench-cluster: services
+	$(BIN)/python -m benchmarks.cluster
 
 # Needs uv.
 lock:

@@ -2,9 +2,9 @@
 
 import tomllib
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import ValidationError
+from pydantic import Field, FilePath, PositiveInt, SecretStr, ValidationError, model_validator
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict, TomlConfigSettingsSource
 
 from app.errors import BadInput
@@ -13,8 +13,48 @@ from app.errors import BadInput
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="MASTERFILE_", env_ignore_empty=True, toml_file="masterfile.toml")
 
-    backend: Literal["embedded"] = "embedded"
+    backend: Literal["embedded", "cluster"] = "embedded"
     data: Path = Path("masterfile-data")
+
+    # The keyspace, the consumer group, and the start of the topics' and the index's names.
+    namespace: str = Field("masterfile", pattern=r"^[a-z][a-z0-9_]{0,39}$")
+
+    kafka_servers: str = "127.0.0.1:9092"
+    kafka_partitions: int = Field(4, ge=1, le=256)
+    kafka_replicas: PositiveInt | None = None
+    kafka_session_seconds: int = Field(15, ge=6, le=60)
+    kafka_tls: bool = False
+    kafka_ca_file: FilePath | None = None
+    kafka_username: str = ""
+    kafka_password: SecretStr = SecretStr("")
+    kafka_sasl_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] = "PLAIN"
+
+    cassandra_hosts: str = "127.0.0.1"
+    cassandra_port: int = 9042
+    cassandra_replicas: PositiveInt | None = None
+    cassandra_tls: bool = False
+    cassandra_ca_file: FilePath | None = None
+    cassandra_username: str = ""
+    cassandra_password: SecretStr = SecretStr("")
+
+    search_url: str = Field(
+        "http://127.0.0.1:9200", pattern=r"^https?://[^,/@]+:\d+[^,@]*(,https?://[^,/@]+:\d+[^,@]*)*$"
+    )
+    search_ca_file: FilePath | None = None
+    search_username: str = ""
+    search_password: SecretStr = SecretStr("")
+
+    @model_validator(mode="after")
+    def _ca_files_need_tls(self) -> Self:
+        """Or someone who named a certificate would believe that a plain connection was secured."""
+        for name, ca_file, tls in (
+            ("kafka", self.kafka_ca_file, self.kafka_tls),
+            ("cassandra", self.cassandra_ca_file, self.cassandra_tls),
+            ("search", self.search_ca_file, self.search_url.startswith("https")),
+        ):
+            if ca_file and not tls:
+                raise ValueError(f"{name}_ca_file is set, but TLS is not turned on for {name}")
+        return self
 
     @classmethod
     def settings_customise_sources(

@@ -12,10 +12,13 @@ import httpx
 import msgspec
 
 from app.demo.people import invent_npi
+from app.lots import in_lots
+from app.mappers.backend import open_backend
 from app.services import practitioners, records
 from app.services.progress import Waiter, status_of
 from app.services.sources import SourceChange, change_source
 from app.services.verify import verify
+from app.settings import Settings
 
 NPIS = [invent_npi(number) for number in range(1, 200)]
 CLINIC = {"address": "12 Harbour Street", "city": "Boston", "state": "MA", "zip": "02110"}
@@ -147,3 +150,21 @@ def finished(client, batch_id, seconds=60):
         return None if found["pending"] else found
 
     return eventually(status, seconds)
+
+
+def requests_of(samples, size):
+    """Generated records as a partner would push them: sources and rows."""
+    return [
+        (source, [sample.record for sample in lot if sample.source == source])
+        for lot in in_lots(samples, size)
+        for source in sorted({sample.source for sample in lot})
+    ]
+
+
+def embedded_result(folder, samples):
+    """What a clean load gives."""
+    with open_backend(Settings(backend="embedded", data=folder / "clean")) as backend:
+        clean = Masterfile(backend)
+        for source, rows in requests_of(samples, 10_000):
+            clean.push(source, *rows)
+        return without_ids(clean.everyone())

@@ -27,6 +27,9 @@ def main() -> None:
     ./masterfile-data.
     """
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    # These log a traceback for each failure that they also raise, and the mappers report those.
+    for client in ("cassandra", "kafka", "elastic_transport"):
+        logging.getLogger(client).setLevel(logging.CRITICAL)
 
 
 for module in (serve, load, practitioners, sources, dead_letters, keys, maintenance):

@@ -1,8 +1,8 @@
-"""Checking and repairing."""
+"""Setting up, checking and repairing."""
 
 import click
 
-from app.cli.common import backend, count, json_option, print_json, printable
+from app.cli.common import backend, count, json_option, print_json, print_table, printable, say
 
 
 @click.command()
@@ -31,4 +31,31 @@ def reindex() -> None:
     click.echo(f"{count(service.reindex(backend()), 'practitioner')} indexed")
 
 
-COMMANDS = [verify, reindex]
+@click.command()
+def init() -> None:
+    """Create or migrate the topics, tables and search index. Safe to repeat."""
+    from app.services.reindex import initialize
+
+    initialize(backend())
+    say("The log, store and index are ready")
+
+
+@click.command()
+@click.option("--check", is_flag=True, help="Exit 1 if work is waiting and does not move within 30 seconds.")
+@json_option
+def status(check: bool, as_json: bool) -> None:
+    """Show how many messages wait before each stage."""
+    from app.services.status import stuck_lanes
+
+    log = backend().log
+    stuck = stuck_lanes(log, 30) if check else []
+    lanes = log.backlog()
+    if as_json:
+        print_json([lane._asdict() for lane in lanes])
+    else:
+        print_table([["TOPIC", "LANE", "WAITING", "FINISHED"], *(list(map(str, lane)) for lane in lanes)])
+    if stuck:
+        raise click.ClickException("No progress in " + ", ".join(f"{lane.topic} {lane.lane}" for lane in stuck))
+
+
+COMMANDS = [init, status, verify, reindex]

@@ -39,14 +39,18 @@ def worker(until_input_ends: bool) -> None:
     from app.mappers.log import Queue
     from app.pipeline.runner import Runner, collect_garbage_rarely
 
+    opened = backend()
+    collect_garbage_rarely()
+    if not isinstance(opened.log, Queue):
+        from app.agents.worker import run
+
+        run(opened)
+        return
     stop = threading.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: stop.set())
     if until_input_ends:
         threading.Thread(target=_stop_when_input_ends, args=[stop], daemon=True).start()
-    opened = backend()
-    collect_garbage_rarely()
-    assert isinstance(opened.log, Queue)
     with suppress(Unavailable):  # raised only once stopping
         Runner(opened, opened.log).work_until(stop)
 

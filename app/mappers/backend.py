@@ -5,6 +5,7 @@ from typing import Self
 
 from app.mappers.index import Index
 from app.mappers.log import Log
+from app.mappers.rows import Rows
 from app.mappers.store import Store
 from app.settings import Settings
 
@@ -26,7 +27,13 @@ class Backend:
 
 
 def open_backend(settings: Settings) -> Backend:
-    from app.mappers.embedded.folder import open_folder
+    parts: tuple[Log, Rows, Index]
+    if settings.backend == "cluster":
+        from app.mappers.cluster import open_cluster
 
-    log, rows, index = open_folder(settings.data)
-    return Backend(settings, log, Store(rows), index)
+        parts = open_cluster(settings)
+    else:
+        from app.mappers.embedded.folder import open_folder
+
+        parts = open_folder(settings.data)
+    return Backend(settings, parts[0], Store(parts[1]), parts[2])

@@ -24,6 +24,10 @@ class Hits(NamedTuple):
 
 class Index(ABC):
     @abstractmethod
+    def exists(self) -> bool:
+        """In the current format."""
+
+    @abstractmethod
     def put(self, documents: Sequence["Document"], removed: Mapping[int, int]) -> None:
         """`removed` gives revisions by id. On return the change is durable and searchable."""
 

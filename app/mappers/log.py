@@ -17,7 +17,20 @@ class Message(NamedTuple):
     size: int
 
 
+class Backlog(NamedTuple):
+    topic: str
+    lane: int
+    # In messages.
+    waiting: int
+    # How many have been finished.
+    position: int
+
+
 class Log(ABC):
+    @abstractmethod
+    def migrate(self) -> None:
+        """Creates what is missing."""
+
     @property
     @abstractmethod
     def lanes(self) -> int:
@@ -28,8 +41,16 @@ class Log(ABC):
         """Adds to the first topic, and blocks until all are durable. After Unavailable, any may yet be delivered."""
 
     @abstractmethod
+    def announce(self, letters: Sequence[tuple[str, bytes]]) -> None:
+        """Adds ids and bodies to the dead-letter topic, where there is one."""
+
+    @abstractmethod
+    def backlog(self) -> list[Backlog]:
+        """Read first topic first, so that work moving on meanwhile is seen at least once."""
+
     def is_drained(self) -> bool:
         """Whether every message has been through every stage."""
+        return not any(lane.waiting for lane in self.backlog())
 
     @abstractmethod
     def close(self) -> None: ...

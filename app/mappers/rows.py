@@ -15,11 +15,13 @@ class Spec(NamedTuple):
     name: str
     key: str
     key_type: type[int] | type[str]
-    # The columns after the key. table: value. fenced: value, with the revision it was written at. list: item, value.
-    # set: item. Items are text, in byte order.
+    # See COLUMNS. Items are text, in byte order. A fenced row is written with a revision after its value.
     shape: Literal["table", "fenced", "list", "set"]
     # Written on behalf of users, who must not wait behind the pipeline's long steps.
     control: bool = False
+
+
+COLUMNS = {"table": ("value",), "fenced": ("value",), "list": ("item", "value"), "set": ("item",)}
 
 
 class Write(Struct, array_like=True):
@@ -42,6 +44,10 @@ class Step(NamedTuple):
 
 
 class Rows(ABC):
+    @abstractmethod
+    def migrate(self) -> None:
+        """Creates the tables, or brings them to the current format."""
+
     @abstractmethod
     def read(self, spec: Spec, keys: Collection[Any], limit: int | None = None) -> Iterable[tuple[Any, ...]]:
         """The rows of these keys. Each key's come in item order, and `limit` takes the first so many of each."""

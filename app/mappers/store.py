@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from zlib import crc32
 
 from app.mappers.rows import Rows, Spec, Step, Write
-from app.mappers.stored import ApiKey, Batch, DeadLetter, Head, Node, Published, Retry, Tally, Version
+from app.mappers.stored import ApiKey, Batch, DeadLetter, Head, Node, Progress, Published, Retry, Tally, Version, Window
 from app.mappers.tables import ListTable, RefTable, Table
 from app.matching.blocks import BlockState
 from app.matching.ids import Group
@@ -23,13 +23,15 @@ SPECS = {
         Spec("nodes", "ref", str, "table"),
         Spec("groups", "id", int, "table"),
         Spec("block_states", "alternate_key", int, "table"),
-        # Written by any publisher.
+        Spec("grouped_parts", "part", str, "table"),
+        # Written by any worker.
         Spec("practitioners", "id", int, "fenced"),
-        Spec("searchable", "part", str, "table"),
+        Spec("published_lanes", "lane", int, "fenced"),
+        Spec("source_windows", "name", str, "fenced", control=True),
         Spec("sources", "name", str, "table", control=True),
         Spec("last_batches", "source", str, "table", control=True),
         Spec("batches", "id", str, "table", control=True),
-        Spec("retries", "batch", str, "table", control=True),
+        Spec("retries", "id", str, "table", control=True),
         Spec("dead_letters", "id", str, "table", control=True),
         Spec("closed_letters", "id", str, "table", control=True),
         Spec("api_keys", "hash", str, "table", control=True),
@@ -51,8 +53,9 @@ class Store:
         self.groups: Table[int, Group] = Table(rows, SPECS["groups"], Group)
         self.block_states: Table[int, BlockState] = Table(rows, SPECS["block_states"], BlockState)
         self.practitioners: Table[int, Published] = Table(rows, SPECS["practitioners"], Published)
-        # When each part of a batch became searchable.
-        self.searchable: Table[str, int] = Table(rows, SPECS["searchable"], int)
+        self.grouped_parts: Table[str, Progress] = Table(rows, SPECS["grouped_parts"], Progress)
+        self.published_lanes: Table[int, Progress] = Table(rows, SPECS["published_lanes"], Progress)
+        self.windows: Table[str, Window] = Table(rows, SPECS["source_windows"], Window)
         self.sources: Table[str, Source] = Table(rows, SPECS["sources"], Source)
         self.last_batches: Table[str, Batch] = Table(rows, SPECS["last_batches"], Batch)
         self.batches: Table[str, Batch] = Table(rows, SPECS["batches"], Batch)
@@ -69,6 +72,14 @@ class Store:
 
     def commit(self, step: Step, memo: bytes, *writes: Write) -> None:
         self.rows.commit(step, [write for write in writes if write.puts or write.deletes], memo)
+
+    def searchable(self, parts: Collection[str]) -> set[str]:
+        """Those of these parts of batches whose step of the grouper every lane has published."""
+        grouped = self.grouped_parts.get(parts)
+        lanes = max((progress.lanes for progress in grouped.values()), default=0)
+        published = [progress.revision for progress in self.published_lanes.get(range(lanes)).values()]
+        reached = min(published) if 0 < len(published) == lanes else 0
+        return {part for part, progress in grouped.items() if progress.revision <= reached}
 
     def settings_of(self, names: Collection[str]) -> dict[str, Source]:
         """A source that nobody has set up has the defaults."""
@@ -88,3 +99,7 @@ def shelf_of(ref: str) -> str:
 
 def part_name(batch: str, part: int) -> str:
     return f"{batch}/{part}"
+
+
+def window_name(source: str, hour: int) -> str:
+    return f"{source}/{hour}"

@@ -32,6 +32,8 @@ class Head(Struct, array_like=True, gc=False):
     keys: tuple[int, ...]
     # A Profile, left encoded because matching reads many heads and needs none of it.
     profile: Raw
+    # Which of the profile's fields have values, as bits.
+    filled: int = 0
 
 
 class Link(Struct, frozen=True, array_like=True, gc=False):
@@ -56,6 +58,32 @@ class Published(Struct, omit_defaults=True, gc=False):
     revision: int
     practitioner: Practitioner | None = None
     merged_into: int = 0
+
+
+class Progress(Struct, array_like=True, gc=False):
+    """A step of the grouper: the one that took in a part of a batch, or the last that a lane has published."""
+
+    revision: int
+    # How many lanes publish.
+    lanes: int
+
+
+class Window(Struct):
+    """What one source sent in one hour."""
+
+    source: str
+    # Since 1970.
+    hour: int
+    stored: int = 0
+    dead_lettered: int = 0
+    # How many of the stored records had each field.
+    filled: dict[str, int] = {}
+    # The last step of each lane that has been counted.
+    lanes: dict[int, int] = {}
+
+    @property
+    def revision(self) -> int:
+        return self.stored + self.dead_lettered
 
 
 class Batch(Struct):

@@ -5,7 +5,8 @@ from itertools import count
 
 import msgspec
 
-from app.mappers.store import Store
+from app.mappers.backend import Backend
+from app.mappers.stored import Progress
 from app.matching.blocks import OPEN, BlockState
 from app.matching.constraints import Facts
 from app.matching.grouping import group
@@ -19,18 +20,19 @@ from app.records.model import split_ref
 
 class _Memo(Message):
     next_id: int = 1
-    output: Grouped = msgspec.field(default_factory=Grouped)
+    # What the step passed on.
+    ids: tuple[int, ...] = ()
 
 
 class Grouper:
-    def __init__(self, store: Store, model: Model) -> None:
-        self._store, self._model = store, model
+    def __init__(self, backend: Backend, model: Model) -> None:
+        self._backend, self._store, self._model = backend, backend.store, model
         # The stored block states, as of the step with this revision.
         self._states: dict[int, BlockState] = {}
         self._states_at: int | None = None
 
-    def step(self, messages: Sequence[Linked], passed_on: int = 0) -> tuple[Grouped, int]:
-        """One atomic step. Messages may repeat. The result and `passed_on` are as for `ingest`."""
+    def step(self, messages: Sequence[Linked], passed_on: int = 0) -> Grouped:
+        """One atomic step. Messages may repeat. `passed_on` is as for `ingest`."""
         store = self._store
         step = store.begin("grouper")
         memo = decode(step.memo, _Memo) if step.memo else _Memo()
@@ -46,13 +48,14 @@ class Grouper:
         ids = count(memo.next_id)
         groups = self._regroup(graph, changed, ids, step.revision)
 
-        output = Grouped(list(groups), list(dict.fromkeys(part for message in messages for part in message.parts)))
-        previous = memo.output
-        if step.previous != passed_on and len(store.searchable.get(previous.parts)) < max(len(previous.parts), 1):
-            output = Grouped(list({*previous.ids, *output.ids}), list({*previous.parts, *output.parts}))
+        carried = memo.ids if step.previous != passed_on else ()
+        output = Grouped(list({*groups, *carried}), revision=step.revision)
+        parts = {part for message in messages for part in message.parts}
+        progress = Progress(step.revision, self._backend.log.lanes)
         store.commit(
             step,
-            encode(_Memo(next(ids), output)),
+            encode(_Memo(next(ids), tuple(output.ids))),
+            store.grouped_parts.changes(dict.fromkeys(parts - store.grouped_parts.get(parts).keys(), progress)),
             store.groups.changes(groups),
             store.nodes.changes({ref: graph.nodes[ref] for ref in graph.dirty}),
             store.block_states.changes(
@@ -61,7 +64,7 @@ class Grouper:
             ),
         )
         self._states_at = step.revision
-        return output, step.revision
+        return output
 
     def _settle_blocks(self, messages: Sequence[Linked]) -> tuple[dict[str, Scored], dict[int, BlockState]]:
         """Links depend on the states of blocks. Where a worker saw one otherwise than it is stored, looks again.
@@ -69,12 +72,12 @@ class Grouper:
         Returns the records scored again, and the states that changed.
         """
         disputed = {key for message in messages for key in message.vacated if key in self._states}
-        refs: set[str] = set()
+        refs = {ref for message in messages for ref in message.rescore}
         for message in messages:
             self._collect_disputes(message, disputed, refs)
         rescored: dict[str, Scored] = {}
         changes: dict[int, BlockState] = {}
-        while disputed:
+        while disputed or refs:
             seen = read_blocks(self._store, self._model.block_limit, disputed, {})[1]
             moved = {key: seen.get(key, OPEN) for key in disputed if seen.get(key) != self._states.get(key)}
             changes.update(moved)
@@ -83,7 +86,7 @@ class Grouper:
                 if state == OPEN:
                     del self._states[key]
             refs.update(ref for members in self._store.alternate_keys.get(moved).values() for ref in members)
-            again = score_records(self._store, self._model, sorted(refs))
+            again = score_records(self._backend, self._model, sorted(refs))
             rescored.update({record.ref: record for record in again.records})
             disputed, refs = set(), set()
             self._collect_disputes(again, disputed, refs)

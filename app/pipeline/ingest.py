@@ -1,18 +1,20 @@
 """Stores each record's new version, and if that changes the record, its standard form and blocking keys."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 import msgspec
 
+from app.mappers.backend import Backend
 from app.mappers.rows import Write
 from app.mappers.store import Store, part_name, shelf_of
 from app.mappers.stored import NULL, DeadLetter, Head, Stage, Tally, Version
 from app.matching.keys import keys_of
 from app.matching.traits import traits_of
+from app.pipeline.activity import count_fields, filled_fields
 from app.pipeline.failures import ATTEMPTS, isolate
 from app.pipeline.letters import close_letters, file_letters, letter_id
-from app.pipeline.messages import Entry, Parcel, Stored, decode, encode
+from app.pipeline.messages import Entry, Observation, Parcel, Stored, decode, encode
 from app.records.model import make_ref
 from app.records.sources import Source
 from app.records.standardize.profile import Unusable, standardize
@@ -21,12 +23,13 @@ from app.records.versions import Stamp, Standing, settle
 _encode = msgspec.json.Encoder().encode
 
 
-def ingest(store: Store, lane: int, parcels: Sequence[Parcel], passed_on: int = 0) -> tuple[Stored, int]:
+def ingest(backend: Backend, lane: int, parcels: Sequence[Parcel], passed_on: int = 0) -> tuple[Stored, int]:
     """One atomic step. A parcel that has been ingested before is skipped.
 
     Returns what to pass on, and the step's revision. If the previous step's output may not have been passed on, it is
     included: a caller who knows that it was gives that step's revision as `passed_on`.
     """
+    store = backend.store
     step = store.begin(f"records-{lane}")
     fresh = {part_name(parcel.batch, parcel.part): parcel for parcel in parcels}
     for name in store.tallies.get(fresh):
@@ -35,13 +38,11 @@ def ingest(store: Store, lane: int, parcels: Sequence[Parcel], passed_on: int = 
     tallies = {name: work.take(parcel) for name, parcel in fresh.items()}
     # Before the commit: after it, a redelivered parcel would be skipped.
     close_letters(store, work.replayed, "replayed")
-    file_letters(store, work.letters)
+    file_letters(backend, work.letters)
     output, writes = work.result()
-    output.parts = list(tallies)
+    output.parts, output.observations = list(tallies), work.observations(lane)
     if step.memo and step.previous != passed_on:
-        previous = decode(step.memo, Stored)
-        if len(store.searchable.get(previous.parts)) < len(previous.parts):
-            output = Stored.joining([previous, output])
+        output = Stored.joining([decode(step.memo, Stored), output])
     store.commit(step, encode(output), store.tallies.changes(tallies), *writes)
     return output, step.revision
 
@@ -72,6 +73,8 @@ class _Ingestion:
         self._reread: set[str] = set()
         self.letters: list[DeadLetter] = []
         self.replayed: list[str] = []
+        # By source, how many records had each set of fields. None stands for a dead letter.
+        self._shapes: dict[str, Counter[int | None]] = defaultdict(Counter)
 
     def take(self, parcel: Parcel) -> Tally:
         tally = Tally()
@@ -87,6 +90,7 @@ class _Ingestion:
             except _Refused as refusal:
                 self.letters.append(self._letter(parcel, entry, refusal))
                 tally.dead_lettered += 1
+                self._shapes[parcel.source][None] += 1
                 continue
             if entry.letter:
                 self.replayed.append(entry.letter)
@@ -115,7 +119,11 @@ class _Ingestion:
             content = head
         else:
             content = self._head(standing, self._raw(ref, standing), parcel)
-        self._heads[ref] = Head(standing, content.revision, content.traits, content.keys, content.profile)
+        self._heads[ref] = Head(
+            standing, content.revision, content.traits, content.keys, content.profile, content.filled
+        )
+        if not stamp.deletion:
+            self._shapes[parcel.source][own.filled] += 1
 
         current = head.standing.current if head else None
         if current and not repeated and (current.date, current.accepted) == (stamp.date, stamp.accepted):
@@ -152,7 +160,9 @@ class _Ingestion:
         except Unusable as reason:
             return reason
         traits = traits_of(profile)
-        return Head(standing, self._revision, traits, keys_of(traits), msgspec.Raw(_encode(profile)))
+        return Head(
+            standing, self._revision, traits, keys_of(traits), msgspec.Raw(_encode(profile)), filled_fields(profile)
+        )
 
     def _letter(self, parcel: Parcel, entry: Entry, refusal: _Refused) -> DeadLetter:
         ref = make_ref(parcel.source, entry.record_id)
@@ -172,6 +182,15 @@ class _Ingestion:
             attempts=refusal.attempts,
             batches=[parcel.batch],
         )
+
+    def observations(self, lane: int) -> list[Observation]:
+        found = []
+        for source, shapes in self._shapes.items():
+            stored = {shape: records for shape, records in shapes.items() if shape is not None}
+            found.append(
+                Observation(source, lane, self._revision, sum(stored.values()), shapes[None], count_fields(stored))
+            )
+        return found
 
     def result(self) -> tuple[Stored, list[Write]]:
         output = Stored()

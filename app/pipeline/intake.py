@@ -1,10 +1,11 @@
 """Accepts a batch: stamps each record once, and makes it durable. All that enters the masterfile enters here."""
 
 import secrets
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 import msgspec
 
+from app.lots import by_size
 from app.mappers.backend import Backend
 from app.mappers.log import Message
 from app.mappers.stored import Batch, DeadLetter
@@ -21,7 +22,6 @@ from app.records.versions import Stamp, now, to_micros
 
 # With the last record that it takes, a parcel stays well under Kafka's default limit of 1 MB.
 _PARCEL_BYTES = 512 * 1024
-_PARCEL_RECORDS = 1000
 _encode = msgspec.json.Encoder().encode
 
 
@@ -65,7 +65,7 @@ class Intake:
         batch.accepted += len(self._entries) + len(self._letters)
         if self._letters:
             # What is not even a record may be too large for the log, so it goes straight to the dead letters.
-            file_letters(store, self._letters)
+            file_letters(self._backend, self._letters)
             batch.unreadable += len(self._letters)
         store.write(store.batches.changes({batch.id: batch}), store.last_batches.changes({batch.source: batch}))
         self._entries, self._letters, self.pending_bytes = [], [], 0
@@ -118,20 +118,11 @@ class Intake:
         for entry in self._entries:
             by_lane[lane_of(batch.source, entry.record_id, lanes)].append(entry)
         for lane, entries in enumerate(by_lane):
-            for some in _parcel_loads(entries):
+            for some in by_size(entries, _size_of, _PARCEL_BYTES):
                 parcel = Parcel(batch.id, batch.parts, batch.source, batch.origin, self._as_of, some)
                 batch.parts += 1
                 yield Message(lane, encode(parcel), len(some))
 
 
-def _parcel_loads(entries: Iterable[Entry]) -> Iterator[list[Entry]]:
-    load: list[Entry] = []
-    size = 0
-    for entry in entries:
-        load.append(entry)
-        size += len(entry.raw) + 4 * len(entry.record_id) + 150
-        if len(load) == _PARCEL_RECORDS or size > _PARCEL_BYTES:
-            yield load
-            load, size = [], 0
-    if load:
-        yield load
+def _size_of(entry: Entry) -> int:
+    return len(entry.raw) + 4 * len(entry.record_id) + 250

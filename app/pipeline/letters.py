@@ -5,13 +5,17 @@ from collections.abc import Collection, Iterable
 from typing import Any, Literal
 
 import msgspec
+from xxhash import xxh3_128_hexdigest
 
+from app.mappers.backend import Backend
 from app.mappers.store import Store
 from app.mappers.stored import DeadLetter, Stage
 from app.pipeline.failures import ATTEMPTS
+from app.pipeline.messages import Announcement, M, decode, encode
 from app.records.model import split_ref
 from app.records.versions import now
 
+_ANNOUNCED_BYTES = 512 * 1024
 log = logging.getLogger(__name__)
 
 
@@ -20,9 +24,9 @@ def letter_id(accepted_at: int, batch: str, position: int) -> str:
     return f"{accepted_at // 1000:011x}{batch[:8]}-{position}"
 
 
-def file_letters(store: Store, letters: Collection[DeadLetter]) -> None:
+def file_letters(backend: Backend, letters: Collection[DeadLetter]) -> None:
     """A letter with the id of an earlier one is a replay that failed: the first raw record stays."""
-    ids = [letter.id for letter in letters]
+    store, ids = backend.store, [letter.id for letter in letters]
     earlier = store.closed_letters.get(ids) | store.dead_letters.get(ids)
     filed = {}
     for letter in letters:
@@ -39,8 +43,30 @@ def file_letters(store: Store, letters: Collection[DeadLetter]) -> None:
                 correction=first.correction if letter.raw == first.raw else _as_object(letter.raw),
                 status="open",
             )
+    backend.log.announce([(id, _announcement(letter)) for id, letter in filed.items()])
     store.write(store.dead_letters.changes(filed))
     store.write(store.closed_letters.changes({}, filed.keys() & earlier.keys()))
+
+
+def _announcement(letter: DeadLetter) -> bytes:
+    """A letter too large for a message goes without its record, which the store has whole."""
+    body = encode(Announcement(letter))
+    if len(body) > _ANNOUNCED_BYTES:
+        return encode(Announcement(msgspec.structs.replace(letter, raw=None, correction=None)))
+    return body
+
+
+def decode_all(backend: Backend, bodies: Iterable[bytes], kind: type[M]) -> list[M]:
+    """What is no message at all, such as something that another program put in the log, becomes a dead letter."""
+    messages = []
+    for body in bodies:
+        try:
+            messages.append(decode(body, kind))
+        except (msgspec.DecodeError, UnicodeError, RecursionError):
+            id, raw = f"log-{xxh3_128_hexdigest(body)}", body.decode(errors="backslashreplace")
+            reason = f"The log held something that is not a {kind.__name__} message"
+            file_letters(backend, [DeadLetter(id, "unknown", "", "log", 0, now(), None, raw, "read", reason, 1, [id])])
+    return messages
 
 
 def _as_object(raw: Any) -> dict[str, Any] | None:
@@ -57,9 +83,9 @@ def close_letters(store: Store, ids: Collection[str], status: Literal["replayed"
     return len(found)
 
 
-def file_stored_records(store: Store, failures: Iterable[tuple[str, str]], stage: Stage) -> None:
+def file_stored_records(backend: Backend, failures: Iterable[tuple[str, str]], stage: Stage) -> None:
     """For records that are stored, but that a later stage failed on. `failures` gives refs and reasons."""
-    reasons = dict(failures)
+    store, reasons = backend.store, dict(failures)
     letters = []
     heads, histories = store.heads.get(reasons), store.versions.get(reasons)
     for ref, reason in reasons.items():
@@ -86,4 +112,4 @@ def file_stored_records(store: Store, failures: Iterable[tuple[str, str]], stage
             )
         )
         log.error("%s failed on a record of %s; see dead letter %s", stage, source, id)
-    file_letters(store, letters)
+    file_letters(backend, letters)

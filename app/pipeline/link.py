@@ -8,6 +8,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
+from app.mappers.backend import Backend
 from app.mappers.store import Store
 from app.mappers.stored import Head
 from app.matching.blocks import OPEN, BlockState, state_of
@@ -24,22 +25,22 @@ from app.pipeline.messages import Linked, Scored, Stored
 _SLICE = 200_000
 
 
-def link(store: Store, model: Model, messages: Sequence[Stored]) -> Linked:
+def link(backend: Backend, model: Model, messages: Sequence[Stored]) -> Linked:
     stored = Stored.joining(messages)
-    linked = score_records(store, model, stored.relink)
+    linked = score_records(backend, model, stored.relink)
     linked.refresh, linked.vacated, linked.parts = stored.refresh, stored.vacated, stored.parts
     return linked
 
 
-def score_records(store: Store, model: Model, refs: Sequence[str]) -> Linked:
+def score_records(backend: Backend, model: Model, refs: Sequence[str]) -> Linked:
     """A record that cannot be scored goes on without links, and gets a dead letter."""
-    found, failures = isolate(refs, lambda some: _score(store, model, some))
+    found, failures = isolate(refs, lambda some: _score(backend.store, model, some))
     linked = Linked([record for one in found for record in one.records])
     for one in found:
         linked.blocks.update(one.blocks)
     if failures:
-        file_stored_records(store, failures, "match")
-        heads = store.heads.get([ref for ref, _ in failures])
+        file_stored_records(backend, failures, "match")
+        heads = backend.store.heads.get([ref for ref, _ in failures])
         linked.records += [_unlinked(ref, head, keys=()) for ref, head in heads.items()]
     return linked
 

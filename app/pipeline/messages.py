@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Raw, Struct
 
 from app.errors import MasterfileError
-from app.mappers.stored import NULL
+from app.mappers.stored import NULL, DeadLetter
 from app.matching.blocks import BlockState
 from app.matching.constraints import Facts
 from app.records.versions import Stamp
@@ -42,6 +42,17 @@ class Parcel(Message):
     entries: list[Entry]
 
 
+class Observation(Message):
+    """What one step of one lane saw of one source."""
+
+    source: str
+    lane: int
+    revision: int
+    stored: int
+    dead_lettered: int
+    filled: dict[str, int]
+
+
 class Stored(Message):
     """Ingest to link."""
 
@@ -53,11 +64,14 @@ class Stored(Message):
     vacated: list[int] = []
     # The parts of batches that are done once all this has been published.
     parts: list[str] = []
+    observations: list[Observation] = []
 
     @classmethod
     def joining(cls, messages: Sequence["Stored"]) -> "Stored":
         lists = zip(*((one.relink, one.refresh, one.vacated, one.parts) for one in messages), strict=True)
-        return cls(*(list(dict.fromkeys(chain(*same))) for same in lists))
+        joined = cls(*(list(dict.fromkeys(chain(*same))) for same in lists))
+        joined.observations = [seen for one in messages for seen in one.observations]
+        return joined
 
 
 class Scored(Struct, array_like=True, gc=False):
@@ -75,6 +89,8 @@ class Linked(Message):
     records: list[Scored] = []
     # The states that the records' keys were seen in, where they were not open.
     blocks: dict[int, BlockState] = {}
+    # Records that the grouper must score itself.
+    rescore: list[str] = []
     refresh: list[str] = []
     vacated: list[int] = []
     parts: list[str] = []
@@ -84,7 +100,15 @@ class Grouped(Message):
     """Group to publish."""
 
     ids: list[int] = []
-    parts: list[str] = []
+    lane: int = 0
+    # The grouper's step that this completes for its lane, if any.
+    revision: int = 0
+
+
+class Announcement(Message):
+    """On the dead-letter topic."""
+
+    letter: DeadLetter
 
 
 class _Header(Struct):

@@ -10,15 +10,14 @@ import msgspec
 from app.golden.consolidate import consolidate
 from app.golden.survivorship import Witness
 from app.lots import in_lots
-from app.mappers.index import Index
+from app.mappers.backend import Backend
 from app.mappers.store import Store
-from app.mappers.stored import Published
+from app.mappers.stored import Progress, Published
 from app.matching.ids import Group
 from app.pipeline.failures import isolate
 from app.pipeline.letters import file_stored_records
 from app.pipeline.messages import Grouped
 from app.records.model import Profile, split_ref
-from app.records.versions import now
 from app.search.document import Document, document_of
 
 # Practitioners built at once, which bounds memory.
@@ -26,7 +25,8 @@ _SLICE = 5000
 _decode_profile = msgspec.json.Decoder(Profile).decode
 
 
-def publish(store: Store, index: Index, messages: Sequence[Grouped]) -> None:
+def publish(backend: Backend, messages: Sequence[Grouped]) -> None:
+    store = backend.store
     ids = sorted({number for message in messages for number in message.ids})
     documents: list[Document] = []
     removed: dict[int, int] = {}
@@ -35,7 +35,7 @@ def publish(store: Store, index: Index, messages: Sequence[Grouped]) -> None:
         built, failures = isolate(list(groups.items()), lambda some: list(_with_documents(store, dict(some))))
         if failures:
             failed = [(ref, reason) for (_, group), reason in failures for ref in group.members]
-            file_stored_records(store, failed, "consolidate")
+            file_stored_records(backend, failed, "consolidate")
         published = {}
         for number, entry, document in (one for some in built for one in some):
             published[number] = entry
@@ -44,8 +44,9 @@ def publish(store: Store, index: Index, messages: Sequence[Grouped]) -> None:
             else:
                 removed[number] = entry.revision
         store.write(store.practitioners.changes(published))
-    index.put(documents, removed)
-    store.write(store.searchable.changes({part: now() for message in messages for part in message.parts}))
+    backend.index.put(documents, removed)
+    ordered = sorted((message for message in messages if message.revision), key=lambda message: message.revision)
+    store.write(store.published_lanes.changes({one.lane: Progress(one.revision, backend.log.lanes) for one in ordered}))
 
 
 def _with_documents(store: Store, groups: Mapping[int, Group]) -> Iterator[tuple[int, Published, Document | None]]:

@@ -13,11 +13,13 @@ from pathlib import Path
 from app.mappers.backend import Backend
 from app.mappers.log import TOPICS, Message, Queue, Topic, Work
 from app.matching.model import built_in
+from app.pipeline.activity import observe
 from app.pipeline.failures import outlast
 from app.pipeline.group import Grouper
 from app.pipeline.ingest import ingest
+from app.pipeline.letters import decode_all
 from app.pipeline.link import link
-from app.pipeline.messages import Grouped, Parcel, Stored, decode, encode
+from app.pipeline.messages import Grouped, Parcel, Stored, encode
 from app.pipeline.publish import publish
 
 # Larger turns spread the cost of a commit; smaller ones use less memory, and keep a single record waiting less.
@@ -28,7 +30,7 @@ IDLE_SECONDS = 0.01
 class Runner:
     def __init__(self, backend: Backend, queue: Queue) -> None:
         self._backend, self._queue = backend, queue
-        self._grouper = Grouper(backend.store, built_in())
+        self._grouper = Grouper(backend, built_in())
 
     def take_turn(self, earliest_first: bool = False) -> bool:
         """Does one stage's oldest work, where no other process is at it. Returns whether there was any."""
@@ -61,15 +63,16 @@ class Runner:
         return bool(work.bodies)
 
     def _run(self, work: Work) -> tuple[Message | None, int]:
-        store = self._backend.store
+        backend = self._backend
         if work.topic == "records":
-            stored, revision = ingest(store, 0, [decode(body, Parcel) for body in work.bodies], work.passed_on)
+            stored, revision = ingest(backend, 0, decode_all(backend, work.bodies, Parcel), work.passed_on)
+            observe(backend.store, stored.observations)
             return Message(0, encode(stored), len(stored.relink) + len(stored.refresh)), revision
         if work.topic == "stored":
-            linked = link(store, built_in(), [decode(body, Stored) for body in work.bodies])
-            grouped, revision = self._grouper.step([linked], work.passed_on)
-            return Message(0, encode(grouped), len(grouped.ids)), revision
-        publish(store, self._backend.index, [decode(body, Grouped) for body in work.bodies])
+            linked = link(backend, built_in(), decode_all(backend, work.bodies, Stored))
+            grouped = self._grouper.step([linked], work.passed_on)
+            return Message(0, encode(grouped), len(grouped.ids)), grouped.revision
+        publish(backend, decode_all(backend, work.bodies, Grouped))
         return None, 0
 
 

@@ -2,8 +2,11 @@
 
 import asyncio
 import logging
+import math
+import os
 import socket
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from gunicorn.app.base import BaseApplication
@@ -12,6 +15,7 @@ from app.errors import BadInput
 from app.mappers.backend import open_backend
 from app.pipeline.runner import start_worker
 from app.rest.api import Api
+from app.rest.resources import MAX_BODIES
 from app.settings import Settings
 
 _STOP_SECONDS = 20
@@ -42,9 +46,19 @@ class _PipelineWorker:
                         break
 
 
+class _Threads:
+    """Enough that requests waiting on a log that is away leave room for searches."""
+
+    async def process_startup(self, scope: Any, event: Any) -> None:
+        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(MAX_BODIES + 32))
+
+
 class _Server(BaseApplication):  # type: ignore[misc]
     def __init__(self, settings: Settings, options: dict[str, Any]) -> None:
         self._settings, self._options = settings, options
+        # Two keep the stages busy side by side. The cluster has workers of its own.
+        wanted = min(os.cpu_count() or 1, 2) if settings.backend == "embedded" else 0
+        self._pipeline_workers = math.ceil(wanted / options["workers"])
         super().__init__()
 
     def load_config(self) -> None:
@@ -53,7 +67,8 @@ class _Server(BaseApplication):  # type: ignore[misc]
 
     def load(self) -> Api:
         """Runs after the fork, which connections do not survive."""
-        return Api(open_backend(self._settings), _PipelineWorker(self._settings))
+        workers = [_PipelineWorker(self._settings) for _ in range(self._pipeline_workers)]
+        return Api(open_backend(self._settings), _Threads(), *workers)
 
 
 def listen(host: str, port: int) -> socket.socket:

@@ -44,7 +44,7 @@ def find_batch(store: Store, batch_id: str) -> Batch:
 
 def tally_of(store: Store, batch: Batch) -> Tally:
     """Of the parts that have become searchable."""
-    finished = store.searchable.get([part_name(batch.id, part) for part in range(batch.parts)])
+    finished = store.searchable([part_name(batch.id, part) for part in range(batch.parts)])
     return Tally(*map(sum, zip(*map(structs.astuple, store.tallies.get(finished).values()), strict=True)))
 
 
@@ -84,7 +84,7 @@ class Waiter:
         waiting = {part_name(batch.id, part) for part in (range(batch.parts) if parts is None else parts)}
 
         def done() -> bool:
-            waiting.difference_update(self._backend.store.searchable.get(waiting))
+            waiting.difference_update(self._backend.store.searchable(waiting))
             return not waiting
 
         self.until(done)

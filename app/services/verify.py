@@ -41,7 +41,7 @@ def verify(backend: Backend) -> Report:
 
     def caught_up() -> bool:
         drained = backend.log.is_drained()
-        waiting.difference_update(store.searchable.get(waiting))
+        waiting.difference_update(store.searchable(waiting))
         return drained or not waiting
 
     waiter.until(caught_up)

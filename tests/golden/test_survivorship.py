@@ -1,9 +1,12 @@
 """Everything is explained: each golden value names its record and rule."""
 
 import msgspec
+import pytest
 
 from app.golden.model import Origin, redact
 from tests.support import CLINIC, NPIS
+
+pytestmark = pytest.mark.both_back_ends
 
 RITA = {"record_id": "1", "npi": NPIS[0], "first_name": "Rita", "last_name": "Quillfeather"}
 

@@ -107,6 +107,7 @@ def test_a_record_that_ties_between_two_people_joins_neither(masterfile, rows):
     assert masterfile.groups() == [["0", "2"]]
 
 
+@pytest.mark.both_back_ends
 def test_an_npi_that_unlike_names_share_joins_only_those_whose_names_agree(masterfile):
     rows = [named(name, NPI) for name in ("Mary Ashgrove", "Mary Tellwright", "Mary Ashgrove", "Omar Fenwick")]
     assert push(masterfile, rows) == [["0", "2"], ["1"], ["3"]]
@@ -114,6 +115,7 @@ def test_an_npi_that_unlike_names_share_joins_only_those_whose_names_agree(maste
     assert masterfile.groups() == [["0", "1", "2"]]
 
 
+@pytest.mark.both_back_ends
 def test_a_source_with_one_record_per_person_is_never_joined_to_itself(masterfile):
     assert push(masterfile, [named("Rita Quillfeather", CLINIC)] * 2) == [["0", "1"]]
     masterfile.set("feed", unique=True)

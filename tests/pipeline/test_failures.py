@@ -10,6 +10,7 @@ from app.mappers.rows import Write
 from app.mappers.store import SPECS
 from app.pipeline import ingest, link, publish
 from app.pipeline.runner import Runner
+from app.records.versions import now
 from app.services import dead_letters, records
 from app.services.dead_letters import LetterFilter
 from app.services.reindex import reindex
@@ -28,6 +29,7 @@ def replay(masterfile, letter, correction=None):
     return masterfile.settle(dead_letters.replay_one(masterfile.backend, letter, correction))
 
 
+@pytest.mark.both_back_ends
 def test_a_dead_letter_keeps_the_raw_record_and_blocks_nobody(masterfile):
     status = masterfile.push("a", NOBODY, OMAR, 7, OMAR | {"notes": "x" * 70_000})
     assert (status.done, status.dead_lettered) == (1, 3)
@@ -39,6 +41,7 @@ def test_a_dead_letter_keeps_the_raw_record_and_blocks_nobody(masterfile):
     assert masterfile.problems() == []
 
 
+@pytest.mark.both_back_ends
 def test_a_replay_that_fails_again_counts_the_attempt_and_one_that_is_corrected_closes_the_letter(masterfile):
     masterfile.push("a", NOBODY)
     assert replay(masterfile, letters(masterfile)[0], NOBODY | {"city": "Salem"}).dead_lettered == 1
@@ -51,6 +54,7 @@ def test_a_replay_that_fails_again_counts_the_attempt_and_one_that_is_corrected_
     assert masterfile.problems() == []
 
 
+@pytest.mark.both_back_ends
 def test_a_replay_never_overwrites_what_came_since(masterfile):
     masterfile.push("a", NOBODY)
     masterfile.push("a", RITA | {"city": "Salem"})
@@ -64,6 +68,7 @@ def test_a_row_with_shifted_cells_is_not_stored_by_replaying_it_unchanged(master
     assert (masterfile.everyone(), letters(masterfile)[0].attempts) == ([], 2)
 
 
+@pytest.mark.both_back_ends
 def test_replay_and_discard_by_filter(masterfile):
     masterfile.push("a", NOBODY)
     masterfile.push("b", NOBODY, {"city": "Salem"})
@@ -142,9 +147,10 @@ def test_verify_notices_a_lost_row(masterfile, table, said):
     assert any(said in problem for problem in masterfile.problems())
 
 
+@pytest.mark.both_back_ends
 def test_verify_notices_a_stale_index(masterfile):
     masterfile.push("a", RITA, OMAR)
-    masterfile.backend.index.put([], {1: 2**62})
+    masterfile.backend.index.put([], {1: now()})
     assert any("search is out of date" in problem for problem in masterfile.problems())
     assert reindex(masterfile.backend) == 2
     assert masterfile.problems() == []

@@ -6,6 +6,8 @@ from app.errors import NotFound
 from app.services.practitioners import find
 from tests.support import CLINIC, NPIS
 
+pytestmark = pytest.mark.both_back_ends
+
 MAIDEN = {"record_id": "maiden", "full_name": "Rita Ashgrove", "license_number": "48213", "license_state": "MA"}
 MARRIED = {"record_id": "married", "full_name": "Rita Quillfeather", "npi": NPIS[0]}
 BRIDGE = MAIDEN | MARRIED | {"record_id": "bridge", "other_names": "Rita Ashgrove"}

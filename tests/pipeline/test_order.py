@@ -1,5 +1,6 @@
 """Order does not matter: groups and golden values follow from the current records alone."""
 
+import dataclasses
 import random
 import tempfile
 from contextlib import contextmanager
@@ -11,8 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from app.demo.feeds import invent_records
-from app.mappers.backend import Backend, open_backend
-from app.mappers.log import Log
+from app.mappers.backend import open_backend
 from app.matching.model import built_in
 from app.pipeline.group import Grouper
 from app.pipeline.ingest import ingest
@@ -85,7 +85,7 @@ def test_shuffled_repeated_corrected_and_deleted_records_end_as_a_clean_load(fin
         assert messy.problems() == []
 
 
-class Lanes(Log):
+class Lanes:
     """Holds what the intake appends, for a test to deliver as it likes."""
 
     lanes = 3
@@ -97,19 +97,17 @@ class Lanes(Log):
         for message in messages:
             self.queues[message.lane].append(decode(message.body, Parcel))
 
-    def is_drained(self):
-        return not any(self.queues)
-
-    def close(self):
+    def announce(self, letters):
         pass
 
 
 def race(masterfile, model, events, rng):
     """Runs the stages as three workers and a grouper might: in any interleaving, with messages delivered again."""
     store, log = masterfile.store, Lanes()
+    backend = dataclasses.replace(masterfile.backend, log=log)
     for event in events:
-        send(Backend(masterfile.backend.settings, log, store, masterfile.backend.index), event)
-    grouper, stored, linked = Grouper(store, model), [[] for _ in log.queues], [[] for _ in log.queues]
+        send(backend, event)
+    grouper, stored, linked = Grouper(backend, model), [[] for _ in log.queues], [[] for _ in log.queues]
     passed_on = [0] * log.lanes
     while any(log.queues) or any(stored) or any(linked):
         lane, stage, again = rng.randrange(log.lanes), rng.randrange(3), rng.random() < 0.15
@@ -118,14 +116,14 @@ def race(masterfile, model, events, rng):
         if not some:
             continue
         if stage == 0:
-            output, revision = ingest(store, lane, some, passed_on[lane])
+            output, revision = ingest(backend, lane, some, passed_on[lane])
             # As if the worker died between its commit and passing its output on.
             if again:
                 continue
             stored[lane].append(output)
             passed_on[lane] = revision
         elif stage == 1:
-            linked[lane].append(link(store, model, some))
+            linked[lane].append(link(backend, model, some))
         else:
             grouper.step(some)
         if not again:
@@ -135,10 +133,11 @@ def race(masterfile, model, events, rng):
 
 def at_once(masterfile, model, events):
     store, log = masterfile.store, Lanes()
+    backend = dataclasses.replace(masterfile.backend, log=log)
     for event in events:
-        send(Backend(masterfile.backend.settings, log, store, masterfile.backend.index), event)
-    stored, _ = ingest(store, 0, [parcel for queue in log.queues for parcel in queue])
-    Grouper(store, model).step([link(store, model, [stored])])
+        send(backend, event)
+    stored, _ = ingest(backend, 0, [parcel for queue in log.queues for parcel in queue])
+    Grouper(backend, model).step([link(backend, model, [stored])])
     return without_ids(entry.practitioner for _, entry in build(store, dict(store.groups.scan())) if entry.practitioner)
 
 
@@ -165,6 +164,7 @@ def test_generated_feeds_give_the_same_result_in_any_order_and_batch_size():
         assert without_ids(messy.everyone()) == without_ids(clean.everyone())
 
 
+@pytest.mark.both_back_ends
 def test_one_person_in_more_records_than_a_block_holds_is_still_one_person(masterfile):
     person = {"first_name": "Rita", "last_name": "Quillfeather", "npi": NPIS[0], **CLINIC}
     for start in range(0, 300, 60):

@@ -8,17 +8,13 @@ import httpx
 import psutil
 
 from app.demo.feeds import invent_records, write_feeds
-from app.lots import in_lots
-from tests.support import Cli, eventually, finished, without_ids
+from tests.support import embedded_result, eventually, finished, requests_of, without_ids
 
 
 def test_killing_the_server_under_load_loses_no_accepted_record(cli, tmp_path):
     rng, key = random.Random(4), cli.admin_key()
-    requests = [
-        (source, [one.record for one in lot if one.source == source])
-        for lot in in_lots(invent_records(9000, seed=8), 120)
-        for source in sorted({one.source for one in lot})
-    ]
+    samples = list(invent_records(9000, seed=8))
+    requests = requests_of(samples, 120)
     accepted = []
 
     def push_rest(client):
@@ -52,11 +48,7 @@ def test_killing_the_server_under_load_loses_no_accepted_record(cli, tmp_path):
     statuses = [finished(client, batch["batch_id"]) for batch in accepted]
     assert sum(status["new"] + status["dead_lettered"] for status in statuses) == 9000
     assert cli.json("verify")["ok"]
-
-    clean = Cli(tmp_path, {"MASTERFILE_DATA": str(tmp_path / "clean")})
-    for source, path in write_feeds(tmp_path / "feeds", 9000, seed=8).items():
-        clean.run("load", path, "--source", source)
-    assert without_ids(cli.export()) == without_ids(clean.export())
+    assert without_ids(cli.export()) == embedded_result(tmp_path, samples)
 
 
 def test_killing_a_load_leaves_a_sound_store_and_loading_again_completes_it(cli, tmp_path):

@@ -39,6 +39,9 @@ class TantivyIndex(Index):
         self._schema = _schema()
         self._opened: tuple[object, tantivy.Index] | None = None
 
+    def exists(self) -> bool:
+        return self._link.exists()
+
     def put(self, documents: Sequence[Document], removed: Mapping[int, int]) -> None:
         if not documents and not removed:
             return

@@ -9,7 +9,7 @@ from filelock import FileLock, Timeout
 
 from app.errors import Unavailable
 from app.mappers.embedded.database import Database
-from app.mappers.log import TOPICS, Message, Queue, Topic, Work
+from app.mappers.log import TOPICS, Backlog, Message, Queue, Topic, Work
 from app.records import limits
 
 _MIGRATIONS = [
@@ -17,7 +17,7 @@ _MIGRATIONS = [
         # A position adds up the sizes of the topic's messages so far, so a difference of positions is a backlog.
         "CREATE TABLE messages (topic TEXT NOT NULL, position INTEGER NOT NULL, size INTEGER NOT NULL, "
         "body BLOB NOT NULL, PRIMARY KEY (topic, position))",
-        "CREATE TABLE topics (topic TEXT PRIMARY KEY, passed_on INTEGER NOT NULL)",
+        "CREATE TABLE topics (topic TEXT PRIMARY KEY, passed_on INTEGER NOT NULL, finished INTEGER NOT NULL)",
     ]
 ]
 _BYTES_A_TURN = 16 * 1024 * 1024
@@ -41,8 +41,16 @@ class SqliteQueue(Queue):
                 raise Unavailable(f"More than {limits.BACKLOG_RECORDS:,} records are waiting for a worker")
             _add(connection, "records", messages)
 
-    def is_drained(self) -> bool:
-        return not self.waiting()
+    def announce(self, letters: Sequence[tuple[str, bytes]]) -> None:
+        """The store's table is the only place that dead letters go."""
+
+    def backlog(self) -> list[Backlog]:
+        query = (
+            "SELECT count(*), (SELECT coalesce(max(finished), 0) FROM topics WHERE topic = :topic) "
+            "FROM messages WHERE topic = :topic"
+        )
+        with self._database.reading() as connection:
+            return [Backlog(topic, 0, *connection.execute(query, {"topic": topic}).fetchall()[0]) for topic in TOPICS]
 
     def waiting(self) -> list[Topic]:
         # One statement, so that a message moving between topics is seen in one of them.
@@ -78,8 +86,12 @@ class SqliteQueue(Queue):
     def finish(self, work: Work, output: Message | None = None, revision: int = 0) -> None:
         with self._database.writing() as connection:
             connection.execute("DELETE FROM messages WHERE topic = ? AND position <= ?", [work.topic, work.position])
+            connection.execute(
+                "INSERT INTO topics VALUES (?, ?, ?) ON CONFLICT DO UPDATE "
+                "SET passed_on = excluded.passed_on, finished = finished + excluded.finished",
+                [work.topic, revision, len(work.bodies)],
+            )
             if output:
-                connection.execute("INSERT OR REPLACE INTO topics VALUES (?, ?)", [work.topic, revision])
                 _add(connection, TOPICS[TOPICS.index(work.topic) + 1], [output])
 
     def close(self) -> None:

@@ -10,12 +10,11 @@ import msgspec
 
 from app.errors import Superseded
 from app.mappers.embedded.database import Database
-from app.mappers.rows import Rows, Spec, Step, Write
+from app.mappers.rows import COLUMNS, Rows, Spec, Step, Write
 from app.mappers.store import SPECS
 from app.records.versions import now
 
 _PAGE = 1000
-_COLUMNS = {"table": "value", "fenced": "value", "list": "item, value", "set": "item"}
 
 
 def _create(spec: Spec) -> str:
@@ -41,7 +40,7 @@ def _put(spec: Spec) -> str:
 
 
 def _select(spec: Spec) -> str:
-    return f"SELECT t.{spec.key}, " + ", ".join(f"t.{column}" for column in _COLUMNS[spec.shape].split(", "))
+    return f"SELECT t.{spec.key}, " + ", ".join(f"t.{column}" for column in COLUMNS[spec.shape])
 
 
 class SqliteRows(Rows):

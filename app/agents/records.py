@@ -1,0 +1,40 @@
+"""Accepted records: stored, scored, and sent on to the grouper."""
+
+from collections import defaultdict
+from functools import partial
+
+from app.agents.feeding import Context
+from app.agents.splitting import split_linked
+from app.lots import by_size
+from app.matching.model import built_in
+from app.pipeline.ingest import ingest
+from app.pipeline.letters import decode_all
+from app.pipeline.link import link
+from app.pipeline.messages import Parcel, encode
+
+_STEP_BYTES = 1_500_000
+
+
+def register(context: Context) -> None:
+    backend, names = context.backend, context.names
+    linked_topic, observations = context.topic(names.linked), context.topic(names.observations)
+    passed_on: dict[int, int] = defaultdict(int)
+
+    async def step(lane: int, bodies: list[bytes]) -> None:
+        parcels = await context.run(partial(decode_all, backend, bodies, Parcel))
+        stored, revision = await context.run(partial(ingest, backend, lane, parcels, passed_on[lane]))
+        linked = await context.run(partial(link, backend, built_in(), [stored]))
+        await context.send(linked_topic, 0, split_linked(linked))
+        for seen in stored.observations:
+            await context.send(observations, 0, [encode(seen)], key=seen.source.encode(), timestamp=seen.revision / 1e6)
+        passed_on[lane] = revision
+
+    async def handle(messages: list[tuple[int, bytes]]) -> None:
+        by_lane = defaultdict(list)
+        for lane, body in messages:
+            by_lane[lane].append(body)
+        for lane, bodies in by_lane.items():
+            for some in by_size(bodies, len, _STEP_BYTES):
+                await step(lane, some)
+
+    context.agent("records", names.records, handle)

@@ -1,0 +1,37 @@
+"""Divides a stage's output into messages that Kafka takes."""
+
+from app.lots import in_lots
+from app.mappers.kafka.topics import MESSAGE_BYTES
+from app.pipeline.messages import Grouped, Linked, encode
+
+_ROOM = MESSAGE_BYTES * 9 // 10
+_IDS_A_MESSAGE = 10_000
+
+
+def split_linked(linked: Linked) -> list[bytes]:
+    """To be sent in order: the parts that it completes travel last."""
+    body = encode(linked)
+    if len(body) <= _ROOM:
+        return [body]
+    fields = ("records", "rescore", "refresh", "vacated", "parts")
+    items = [(field, item) for field in fields for item in getattr(linked, field)]
+    if len(items) == 1:
+        # One record with more links than a message holds. The grouper can find them itself.
+        return [encode(Linked(rescore=[linked.records[0].ref]))]
+    bodies = []
+    for half in (items[: len(items) // 2], items[len(items) // 2 :]):
+        piece = Linked()
+        for field, item in half:
+            getattr(piece, field).append(item)
+        piece.blocks = {key: linked.blocks[key] for one in piece.records for key in one.keys if key in linked.blocks}
+        bodies += split_linked(piece)
+    return bodies
+
+
+def split_grouped(grouped: Grouped, lanes: int) -> list[list[bytes]]:
+    """For each lane, its share of the ids. Every lane hears of the step, in its last message."""
+    by_lane = []
+    for lane in range(lanes):
+        *first, last = [*in_lots((id for id in grouped.ids if id % lanes == lane), _IDS_A_MESSAGE)] or [[]]
+        by_lane.append([encode(Grouped(ids, lane)) for ids in first] + [encode(Grouped(last, lane, grouped.revision))])
+    return by_lane

@@ -1,0 +1,1 @@
+"""The cluster's Rows, in Cassandra at quorum."""

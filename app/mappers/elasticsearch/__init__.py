@@ -1,0 +1,1 @@
+"""The cluster's Index, in Elasticsearch or OpenSearch."""

@@ -1,0 +1,51 @@
+"""Each source's counts and fill rates, hour by hour."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+
+from msgspec.structs import astuple
+
+from app.mappers.store import Store, window_name
+from app.mappers.stored import Window
+from app.pipeline.messages import Observation
+from app.records.model import Profile
+
+HOUR = 3_600_000_000
+
+
+def filled_fields(profile: Profile) -> int:
+    """A bit for each field that has a value."""
+    return sum(1 << bit for bit, value in enumerate(astuple(profile)) if value)
+
+
+def count_fields(shapes: Mapping[int, int]) -> dict[str, int]:
+    """From how many records had each `filled_fields`, how many had each field."""
+    counts: Counter[str] = Counter()
+    for shape, records in shapes.items():
+        counts.update({field: records for bit, field in enumerate(Profile.__struct_fields__) if shape >> bit & 1})
+    return dict(counts)
+
+
+def added(window: Window | None, seen: Observation) -> Window:
+    """An observation that is delivered again counts once, as each lane's come in order."""
+    window = window or Window(seen.source, seen.revision // HOUR)
+    if window.lanes.get(seen.lane, 0) >= seen.revision:
+        return window
+    return Window(
+        window.source,
+        window.hour,
+        window.stored + seen.stored,
+        window.dead_lettered + seen.dead_lettered,
+        dict(Counter(window.filled) + Counter(seen.filled)),
+        window.lanes | {seen.lane: seen.revision},
+    )
+
+
+def save_windows(store: Store, windows: Iterable[Window]) -> None:
+    store.write(store.windows.changes({window_name(window.source, window.hour): window for window in windows}))
+
+
+def observe(store: Store, observations: Iterable[Observation]) -> None:
+    """Where there is one worker, the store itself can hold the running windows."""
+    for seen in observations:
+        save_windows(store, [added(store.windows.one(window_name(seen.source, seen.revision // HOUR)), seen)])

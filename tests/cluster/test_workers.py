@@ -1,0 +1,101 @@
+"""Real workers on the real servers."""
+
+import json
+import random
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from kafka import KafkaConsumer
+
+from app.demo.feeds import invent_records
+from app.mappers.kafka.topics import client_options
+from app.mappers.log import Message
+from tests.servers import namespace
+from tests.support import CLINIC, NPIS, embedded_result, eventually, finished, requests_of, without_ids
+
+pytestmark = pytest.mark.cluster
+
+
+@pytest.fixture
+def variables():
+    """A masterfile of the test's own, with no worker yet."""
+    with namespace() as found:
+        yield found
+
+
+def test_killed_workers_lose_nothing_and_the_result_is_the_embedded_one(cli, tmp_path):
+    rng = random.Random(3)
+    workers = [cli.start("worker") for _ in range(2)]
+    _, client = cli.serve(cli.admin_key())
+    samples = list(invent_records(4000, seed=21))
+    requests = requests_of(samples, 200)
+    batches = []
+    for number, (source, rows) in enumerate(requests):
+        batches.append(client.post(f"/v1/sources/{source}/records", json=rows).raise_for_status().json()["batch_id"])
+        if number in (30, 65):
+            # Once the workers are at it, and with work in hand.
+            finished(client, batches[-20], 120)
+            time.sleep(rng.uniform(0, 0.3))
+            cli.kill(workers.pop(0))
+            workers.append(cli.start("worker"))
+    statuses = [finished(client, batch, 180) for batch in batches]
+    assert sum(status["new"] + status["dead_lettered"] for status in statuses) == len(samples)
+    assert cli.json("verify")["problems"] == []
+    assert without_ids(cli.export()) == embedded_result(tmp_path, samples)
+    assert [worker.poll() for worker in workers] == [None, None]
+
+    # Though a worker that held the table died, each record is counted once.
+    def counted():
+        hours = client.get("/v1/sources/registry/activity").raise_for_status().json()["hours"]
+        return sum(hour["stored"] for hour in hours)
+
+    eventually(lambda: counted() == sum(sample.source == "registry" for sample in samples))
+
+
+def test_one_new_person_sent_to_several_workers_at_once_is_one_practitioner(cli, backend):
+    workers = [cli.start("worker") for _ in range(3)]
+    _, client = cli.serve(cli.admin_key())
+    eventually(lambda: _members(backend) == len(workers))
+
+    def push(source, number):
+        row = {"record_id": number, "full_name": "Rita Quillfeather", "npi": NPIS[number], **CLINIC}
+        return client.post(f"/v1/sources/source-{source}/records", json=row).raise_for_status().json()["batch_id"]
+
+    with ThreadPoolExecutor(8) as pool:
+        for number in range(25):
+            for batch in list(pool.map(push, range(8), [number] * 8)):
+                finished(client, batch)
+    assert [len(one["records"]) for one in cli.export()] == [8] * 25
+    assert cli.json("verify")["problems"] == []
+
+
+def _members(backend):
+    with backend.log._administering() as admin:
+        group = admin.describe_groups([backend.settings.namespace])[backend.settings.namespace]
+    return len(group["members"]) if group["group_state"] == "Stable" else 0
+
+
+def test_dead_letters_reach_their_topic_and_junk_in_the_log_blocks_nothing(cli, backend):
+    backend.log.append([Message(lane, b"\xffjunk", 1) for lane in range(backend.log.lanes)])
+    worker = cli.start("worker")
+    _, client = cli.serve(cli.admin_key())
+    batch = client.post("/v1/sources/a/records", json=[{"city": "Boston"}, {"full_name": "Rita Ashgrove"}]).json()
+    assert finished(client, batch["batch_id"])["done"] == 1
+    letters = eventually(lambda: len(found := cli.json("dead-letters", "list")) == 2 and found)
+
+    options = client_options(backend.settings)
+    consumer = KafkaConsumer(backend.log.topics.dead_letters, **options, auto_offset_reset="earliest")
+    announced = {}
+    while len(announced) < 2:
+        letter = json.loads(next(consumer).value)["letter"]
+        announced[letter["id"]] = letter["raw"]
+    consumer.close()
+    assert announced == {letter["id"]: letter["raw"] for letter in letters}
+
+    fixable = next(letter["id"] for letter in letters if letter["source"] == "a")
+    assert cli.json("dead-letters", "replay", fixable, "--set", "full_name=Omar Tellwright")["done"] == 1
+    assert cli.json("search", "telwright")[0]["last_name"] == "Tellwright"
+    cli.run("status", "--check")
+    worker.terminate()
+    assert worker.wait(30) == 0
