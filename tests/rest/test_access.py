@@ -15,6 +15,7 @@ ALLOWED = {
     "get_practitioner": "reader steward admin",
     "list_sources": "reader steward admin",
     "get_source": "feed reader steward admin",
+    "get_activity": "feed reader steward admin",
     "change_source": "admin",
     "list_dead_letters": "feed steward admin",
     "get_dead_letter": "feed steward admin",
