@@ -93,7 +93,7 @@ def test_an_unknown_status_is_not_taken_for_active(text):
 def test_several_licences_in_a_cell():
     profile = person(license_number="A1234, B5678", license_state="MA, NY", license_type="RN")
     assert profile.licenses == (License("A1234", "MA", "RN"), License("B5678", "NY", "RN"))
-    assert person(license_number="12,345").licenses == (License("12,345"),)
+    assert person(license_number="12,345").licenses == (License("12345"),)
     assert findings(person(license_number="1;2;3", license_state="MA;NY")) == ["license_state:invalid"]
 
 

@@ -20,6 +20,10 @@ from tests.records.support import findings, person
         ("Mercy Hospital", "Harbour Street", "HARBOUR STREET", "", "MERCY HOSPITAL"),
         ("One Harbour Plaza", "", "1 HARBOUR PLZ", "", ""),
         ("12½ Elm St", "", "12 1/2 ELM ST", "", ""),
+        ("Route 9W", "", "ROUTE 9W", "", ""),
+        ("File 55555", "", "FILE 55555", "", ""),
+        ("12 N Grand Ave Unit #10555", "", "12 N GRAND AVE", "UNIT 10555", ""),
+        ("**12 Harbour Street**", "", "12 HARBOUR ST", "", ""),
         ("PSC 80 Box 12", "", "PSC 80 BOX 12", "", ""),
         ("北京路1号", "", "北京路1号", "", ""),
         ("", "Suite 4", "", "STE 4", ""),
@@ -64,7 +68,7 @@ def test_a_foreign_address_is_left_as_written():
 
 
 @pytest.mark.parametrize(
-    "text", ["(617) 555-0142 ext. 9", "1-617-555-0142", "6175550142.0", "617/555-0142", 6175550142]
+    "text", ["(617) 555-0142 ext. 9", "1-617-555-0142", "6175550142.0", "6,175,550,142", "617/555-0142", 6175550142]
 )
 def test_phones(text):
     assert person(phone=text).phones == ("+16175550142",)
@@ -75,10 +79,16 @@ def test_two_phones_in_a_cell(between):
     assert person(fax=f"617-555-0142{between}(617) 555-0143").faxes == ("+16175550142", "+16175550143")
 
 
-@pytest.mark.parametrize("text", ["555-0142", "999-999-9999", "0412345987", "6.17555E+09", "call the desk"])
+@pytest.mark.parametrize(
+    "text", ["555-0142", "999-999-9999", "1617555014", "000-000-0000", "6.17555E+09", "call the desk"]
+)
 def test_bad_phones(text):
     profile = person(phone=text)
     assert (profile.phones, findings(profile)) == ((), ["phone:invalid"])
+
+
+def test_a_foreign_number_without_its_country_is_not_taken_for_an_american_one():
+    assert person(phone="041-234-5987; 020 7946 0958").phones == ("0412345987", "02079460958")
 
 
 def test_emails():

@@ -6,7 +6,7 @@ from collections import Counter
 from app.records.identity import identify
 from app.records.standardize.profile import standardize
 from app.records.standardize.states import state_code
-from app.records.standardize.text import fold
+from app.records.standardize.text import clean, fold
 from app.records.versions import now
 from tests.records.support import read, rows_of
 
@@ -31,7 +31,7 @@ def test_every_slot_of_the_nppes_files_is_read(public_data):
             if profile.kind:
                 assert sorted(address.use for address in profile.addresses) == ["", "mailing"]
                 assert all(address.country or len(address.zip) == 5 for address in profile.addresses)
-            if other := raw.get("Provider Other Last Name"):
+            if other := clean(raw.get("Provider Other Last Name", "")):
                 assert any(fold(other.split()[0]) in fold(one.last_name) for one in (profile, *profile.other_names))
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import zipcodes
 
-from app.records.standardize.street_lines import Line, read_line, tokens_of
+from app.records.standardize.street_lines import UNIT_WORDS, Line, read_line, tokens_of
 from app.records.standardize.text import CACHE, Invalid, fold, undo_number
 
 _REPEATED_UNIT = re.compile(r"(?<!\S)(\S+ \S+)(?: \1(?!\S))+")
@@ -55,7 +55,7 @@ def _stays_whole(line: Line, text: str) -> bool:
         return False
     if line.box:
         return text.upper().startswith(("PSC", "CMR", "UNIT"))
-    return bool(line.street or line.extra) or not text.isascii()
+    return bool(line.street or line.extra) or UNIT_WORDS.isdisjoint(tokens_of(text))
 
 
 def _one_unit(first: str, second: str) -> str:

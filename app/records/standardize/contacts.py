@@ -8,13 +8,17 @@ import phonenumbers
 from app.records.standardize.identifiers import is_filler
 from app.records.standardize.text import CACHE, Invalid, read_digits
 
+# No North American number starts with a zero, and most others do at home.
+_FOREIGN = re.compile(r"\(?0(?:[ ().-]{0,2}[0-9]){9,10}")
 _EMAIL = re.compile(r"[^@\s<>,;]+@[^@\s<>,;.]+(?:\.[^@\s<>,;.]+)+")
 
 
 @lru_cache(maxsize=CACHE)
 def read_phone(text: str, country: str = "") -> str:
-    """E.164, without any extension."""
+    """E.164, without any extension. A foreign number whose country is not known keeps its bare digits."""
     region = country if country in phonenumbers.SUPPORTED_REGIONS else "US"
+    if region == "US" and _FOREIGN.fullmatch(text) and not is_filler(bare := re.sub("[^0-9]", "", text)):
+        return bare
     try:
         number = phonenumbers.parse(read_digits(text), region)
     except phonenumbers.NumberParseException:
@@ -25,7 +29,7 @@ def read_phone(text: str, country: str = "") -> str:
     if is_filler(digits):
         raise Invalid("is filler")
     if number.country_code == 1 and digits[0] in "01":
-        raise Invalid("has no North American area code: write a foreign number with + and its country's code")
+        raise Invalid("has no area code")
     return f"+{number.country_code}{digits}"
 
 

@@ -14,7 +14,7 @@ from scourgify.address_constants import (
 from app.records.standardize.states import state_code
 from app.records.standardize.text import CACHE
 
-_TOKEN = re.compile(r"#|&|\w(?:[^\s,#&.;:()\"]|(?<=\d)\.(?=\d))*,?")
+_TOKEN = re.compile(r"#|&|\w(?:[\w'/-]|[^\x00-\x7f\s]|(?<=\d)\.(?=\d))*,?")
 _RESPELT = re.compile(
     r"(?P<box>\bP\.? ?O\.? ?BOX|\bPOST OFFICE BOX)|(?P<corner>\b[NS]\. ?[EW]\b\.?)|(?P<comma>(?<=\d),(?=000\b))"
 )
@@ -41,6 +41,7 @@ _PARTS = {
     "zip": ("ZipCode",),
 }
 _PART_OF = {label: part for label in usaddress.LABELS for part, starts in _PARTS.items() if label.startswith(starts)}
+UNIT_WORDS = frozenset({*OCCUPANCY_TYPE_ABBREVIATIONS, *OCCUPANCY_TYPE_ABBREVIATIONS.values()})
 # The number after one of these is not a house's.
 _TAKES_NUMBER = frozenset({"OccupancyType", "SubaddressType", "USPSBoxType", "USPSBoxGroupType", "StreetNamePreType"})
 
@@ -86,12 +87,16 @@ def read_line(text: str) -> Line:
 
 
 def _assemble(tokens: list[str], labels: tuple[str, ...]) -> Line:
+    # A long unit number looks like a ZIP code. FL is Florida there, not a floor.
+    if labels[-1] == "ZipCode" and len(tokens) > 1 and tokens[-2] in UNIT_WORDS and tokens[-2] != "FL":
+        labels = (*labels[:-2], "OccupancyType", "OccupancyIdentifier")
     parts = _gather(tokens, labels, _PART_OF)
     if "city" in parts or "state" in parts or "zip" in parts:
         # The parser calls any trailing words a place. Believe it only of a ZIP code, or a real state after a city.
-        state, zipped = state_code(parts.get("state", "")), bool(_ZIP.fullmatch(parts.get("zip", "")))
-        set_apart = "street" in parts or "box" in parts or "," in "".join(tokens)
-        placed = zipped or (state and set_apart and "city" in parts and "zip" not in parts)
+        state = state_code(parts.get("state", ""))
+        delivered = "street" in parts or "box" in parts
+        zipped = bool((state or delivered) and _ZIP.fullmatch(parts.get("zip", "")))
+        placed = zipped or (state and "city" in parts and "zip" not in parts and (delivered or "," in "".join(tokens)))
         doubted = {"city": not placed, "state": not (placed and state), "zip": not zipped}
         parts = _gather(tokens, labels, {label: part for label, part in _PART_OF.items() if not doubted.get(part)})
         if "state" in parts:
@@ -101,10 +106,12 @@ def _assemble(tokens: list[str], labels: tuple[str, ...]) -> Line:
 
 def _gather(tokens: list[str], labels: tuple[str, ...], part_of: dict[str, str]) -> dict[str, str]:
     parts: dict[str, str] = {}
-    for token, label in zip(tokens, labels, strict=True):
+    for at, (token, label) in enumerate(zip(tokens, labels, strict=True)):
         part, word = part_of.get(label, "extra"), token.rstrip(",")
         if label in _ABBREVIATIONS:
             word = _ABBREVIATIONS[label].get(word, word)
+        elif part == "extra" and "street" in parts and "unit" not in parts and "StreetName" in labels[at:]:
+            part = "street"
         parts[part] = f"{parts[part]} {word}" if part in parts else word
     return parts
 

@@ -31,6 +31,7 @@ _PLACEHOLDER = re.compile(
 DOUBTFUL = frozenset({"na", "null", "nan", "nil"})
 _KEPT_AS_TEXT = re.compile(r"'([0-9][0-9-]*)|=\"([^\"]+)\"")
 _ROUNDED = re.compile(r"[1-9](?:\.[0-9]+)?[eE]\+[0-9]+")
+_THOUSANDS = re.compile(r"[1-9][0-9]{0,2}(?:,[0-9]{3})+(?:\.0+)?")
 _WHOLE = re.compile(r"([0-9]+)\.0+")
 _EXPONENT = re.compile(r"[1-9]\.([0-9]{1,18})[eE]\+?([0-9]{1,2})")
 
@@ -87,9 +88,11 @@ def read_digits(text: str) -> str:
 
 
 def undo_number(text: str) -> str:
-    """Digits that a spreadsheet saved as 12.0, 1.25E+02, '012 or ="012". If it rounded some away, the text stays."""
+    """Digits that a spreadsheet saved as 12.0, 1,250, 1.25E+02, '012 or ="012". If it rounded them, the text stays."""
     if text.startswith(("'", "=")) and (kept := _KEPT_AS_TEXT.fullmatch(text)):
         return kept[1] or kept[2]
+    if "," in text and _THOUSANDS.fullmatch(text):
+        text = text.replace(",", "")
     if "." not in text:
         return text
     if whole := _WHOLE.fullmatch(text):
