@@ -1,5 +1,6 @@
 """Ways for tests to drive a masterfile."""
 
+import dataclasses
 import json
 import os
 import signal
@@ -14,6 +15,7 @@ import msgspec
 from app.demo.people import invent_npi
 from app.lots import in_lots
 from app.mappers.backend import open_backend
+from app.pipeline.messages import Parcel, decode
 from app.services import practitioners, records
 from app.services.progress import Waiter, status_of
 from app.services.sources import SourceChange, change_source
@@ -70,6 +72,23 @@ def without_ids(found):
     """Golden records in a form that two masterfiles can be compared by."""
     plain = [json.loads(msgspec.json.encode(one)) | {"id": None} for one in found]
     return sorted(plain, key=lambda one: (one["records"][0]["source"], one["records"][0]["record_id"]))
+
+
+class HeldLog:
+    """Holds the parcels that the intake appends, for a caller to take through the stages as it likes."""
+
+    def __init__(self, lanes):
+        self.lanes, self.queues = lanes, [[] for _ in range(lanes)]
+
+    def standing_in(self, backend):
+        return dataclasses.replace(backend, log=self)
+
+    def append(self, messages):
+        for message in messages:
+            self.queues[message.lane].append(decode(message.body, Parcel))
+
+    def announce(self, letters):
+        pass
 
 
 class Cli:

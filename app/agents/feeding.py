@@ -1,101 +1,94 @@
-"""How every agent takes its messages. Left to itself, Faust commits past messages that were never processed."""
+"""How every agent takes its messages: each partition's in order, with none left out."""
 
 import asyncio
-import logging
-import os
-import threading
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from functools import partial
-from typing import Any, NoReturn, TypeVar
+from typing import Any
 
-import faust
-from aiokafka.errors import KafkaError
-from faust.exceptions import ProducerSendError
-from faust.types import TopicT
+from faust.types import TP
 
-from app.errors import MasterfileError, Unavailable
-from app.mappers.backend import Backend
-from app.mappers.kafka.log import KafkaLog
-from app.pipeline.failures import describe_fault, outlast
+from app.agents.context import Context
 
-R = TypeVar("R")
-Handler = Callable[[list[tuple[int, bytes]]], Awaitable[None]]
+# Partitions and bodies.
+Messages = list[tuple[int, bytes]]
 
-# Below Faust's limit of 1,000 seconds between polls.
-_PATIENCE_SECONDS = 900
 _AT_ONCE = 200
 _GATHER_SECONDS = 0.05
-log = logging.getLogger(__name__)
+_CHECK_SECONDS = 5
 
 
-class Context:
-    """What the agents of one worker share."""
+def add_agent(
+    context: Context, name: str, topic: str, handle: Callable[[Messages], Awaitable[None]], for_table: bool = False
+) -> None:
+    """Messages are finished only once `handle` has returned. If it raises, the worker ends.
 
-    def __init__(self, app: faust.App, backend: Backend, log: KafkaLog) -> None:
-        self.app, self.backend, self._log = app, backend, log
-        self.names = log.topics
-        # By topic and partition, the offset after the last that was taken.
-        self._expected: dict[tuple[str, int], int] = {}
-        self.stopping = threading.Event()
+    A table can be written only while a single event is current, so an agent `for_table` takes them one by one.
+    """
+    feeder = _Feeder(context, topic, handle)
 
-    def topic(self, name: str) -> TopicT:
-        """Of raw bytes: Faust would skip, and commit, a message that its own codecs could not read."""
-        return self.app.topic(name, key_type=bytes, value_type=bytes, key_serializer="raw", value_serializer="raw")
+    async def agent(stream: Any) -> None:
+        # Without noack() first, Faust acknowledges what it has read ahead when the stream closes.
+        stream = stream.noack()
+        async for events in _singly(stream) if for_table else stream.noack_take(_AT_ONCE, within=_GATHER_SECONDS):
+            await feeder.take([(one.message.partition, one.message.offset, one.message.value) for one in events])
+            for event in events:
+                await stream.ack(event)
 
-    async def run(self, work: Callable[[], R]) -> R:
-        """Runs blocking work in a thread, and again after each outage."""
-        return await asyncio.to_thread(outlast, work, _PATIENCE_SECONDS, self.stopping.is_set)
+    async def catch_up() -> None:
+        await feeder.catch_up()
 
-    async def send(self, topic: TopicT, partition: int, bodies: Sequence[bytes], **options: Any) -> None:
-        """In order, each confirmed by the broker before the next, and again after each outage."""
-        loop = asyncio.get_running_loop()
+    context.app.agent(context.topic(topic), name=name)(agent)
+    if not for_table:
+        context.app.timer(_CHECK_SECONDS, name=f"{name}-catch-up")(catch_up)
 
-        async def confirmed(body: bytes) -> None:
-            try:
-                await (await topic.send(value=body, partition=partition, **options))
-            except (KafkaError, ProducerSendError) as error:
-                raise Unavailable(f"Kafka did not take a message: {error!r}") from error
 
-        def blocking(body: bytes) -> None:
-            asyncio.run_coroutine_threadsafe(confirmed(body), loop).result()
+async def _singly(stream: Any) -> AsyncIterator[list[Any]]:
+    async for event in stream.events():
+        yield [event]
 
-        for body in bodies:
-            await self.run(partial(blocking, body))
 
-    def agent(self, name: str, topic: str, handle: Handler, one_by_one: bool = False) -> None:
-        """Gives `handle` partitions and bodies, and acknowledges them only once it has returned.
+class _Feeder:
+    def __init__(self, context: Context, topic: str, handle: Callable[[Messages], Awaitable[None]]) -> None:
+        self._context, self._topic, self._handle = context, topic, handle
+        self._lock = asyncio.Lock()
+        # Where each partition with work waiting was at the last check.
+        self._waiting_at: dict[int, int] = {}
 
-        A table can be written only while a single event is current, so its agent takes them `one_by_one`.
-        """
+    async def take(self, delivered: Sequence[tuple[int, int, bytes | None]]) -> None:
+        """From partitions, offsets and bodies. Skips what is repeated, and fetches what Faust has dropped."""
+        context, finished = self._context, self._context.finished
+        async with self._lock, context.or_end():
+            reached: dict[TP, int] = {}
+            messages: Messages = []
+            for partition, offset, body in delivered:
+                tp = TP(self._topic, partition)
+                position = reached.get(tp, finished.get(tp, 0))
+                if offset > position:
+                    # Another worker may have had the partition meanwhile.
+                    position = max(position, await context.run(partial(context.log.committed, *tp)))
+                if offset > position:
+                    dropped = await context.run(partial(context.log.read, *tp, position, offset))
+                    messages += [(partition, missed) for _, missed in dropped]
+                if offset >= position:
+                    messages.append((partition, body or b""))
+                reached[tp] = max(position, offset + 1)
+            if messages:
+                await self._handle(messages)
+            finished.update(reached)
 
-        async def feed(stream: Any) -> None:
-            # Without noack() first, Faust acknowledges what it has read ahead when the stream closes.
-            stream = stream.noack()
-            lots = (
-                ([one] async for one in stream.events()) if one_by_one else stream.noack_take(_AT_ONCE, _GATHER_SECONDS)
-            )
-            async for events in lots:
-                try:
-                    for event in events:
-                        await self._check_continuity(topic, event.message.partition, event.message.offset)
-                    await handle([(event.message.partition, event.message.value or b"") for event in events])
-                except Exception as error:
-                    self._give_up(error)
-                for event in events:
-                    await stream.ack(event)
-
-        self.app.agent(self.topic(topic), name=name)(feed)
-
-    async def _check_continuity(self, topic: str, partition: int, offset: int) -> None:
-        """Faust can drop what it has fetched, and then commits across the hole. These topics have no holes."""
-        jumped = offset > self._expected.get((topic, partition), 0)
-        if jumped and offset > await self.run(partial(self._log.committed, topic, partition)):
-            raise MasterfileError(f"Messages before offset {offset} of {topic}, partition {partition} were passed over")
-        self._expected[topic, partition] = offset + 1
-
-    def _give_up(self, error: Exception) -> NoReturn:
-        """Ends the process at once, with nothing in hand acknowledged. Faust's own crash would wait for that."""
-        if isinstance(error, Unavailable) and self.stopping.is_set():
-            os._exit(0)
-        log.critical("The worker is ending: %s", error if isinstance(error, MasterfileError) else describe_fault(error))
-        os._exit(1)
+    async def catch_up(self) -> None:
+        """Nothing follows a partition's last messages to show that they were dropped, so look for an idle backlog."""
+        context, before = self._context, self._waiting_at
+        self._waiting_at = {}
+        if self._lock.locked() or context.app.rebalancing or context.stopping.is_set():
+            return
+        async with context.or_end():
+            lanes = await context.run(partial(context.log.backlog_of, self._topic))
+            for lane in lanes:
+                tp = TP(self._topic, lane.lane)
+                start, end = max(lane.position, context.finished.get(tp, 0)), lane.position + lane.waiting
+                if start < end and tp in context.app.consumer.assignment():
+                    self._waiting_at[lane.lane] = start
+                    if before.get(lane.lane) == start:
+                        found = await context.run(partial(context.log.read, *tp, start, min(end, start + _AT_ONCE)))
+                        await self.take([(lane.lane, offset, body) for offset, body in found])

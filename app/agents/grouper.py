@@ -3,7 +3,8 @@
 import asyncio
 from functools import partial
 
-from app.agents.feeding import Context
+from app.agents.context import Context
+from app.agents.feeding import Messages, add_agent
 from app.agents.splitting import split_grouped
 from app.lots import by_size
 from app.matching.model import built_in
@@ -20,7 +21,7 @@ def register(context: Context) -> None:
     grouper = Grouper(backend, built_in())
     passed_on = 0
 
-    async def handle(messages: list[tuple[int, bytes]]) -> None:
+    async def handle(messages: Messages) -> None:
         nonlocal passed_on
         for bodies in by_size([body for _, body in messages], len, _STEP_BYTES):
             linked = await context.run(partial(decode_all, backend, bodies, Linked))
@@ -29,4 +30,4 @@ def register(context: Context) -> None:
             await asyncio.gather(*(context.send(grouped_topic, lane, some) for lane, some in by_lane))
             passed_on = grouped.revision
 
-    context.agent("grouper", context.names.linked, handle)
+    add_agent(context, "grouper", context.names.linked, handle)

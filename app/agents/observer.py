@@ -2,8 +2,9 @@
 
 from functools import partial
 
-from app.agents.feeding import Context
-from app.pipeline.activity import save_windows
+from app.agents.context import Context
+from app.agents.feeding import Messages, add_agent
+from app.pipeline.activity import save_windows, stored_window
 from app.pipeline.letters import decode_all
 from app.pipeline.messages import Observation
 from app.tables.activity import ActivityTable
@@ -13,8 +14,10 @@ def register(context: Context) -> None:
     backend = context.backend
     table = ActivityTable(context.app)
 
-    async def handle(messages: list[tuple[int, bytes]]) -> None:
+    async def handle(messages: Messages) -> None:
         for seen in await context.run(partial(decode_all, backend, [body for _, body in messages], Observation)):
-            await context.run(partial(save_windows, backend.store, [table.add(seen)]))
+            # The table comes back empty if its changelog has expired or was cut short.
+            stored = await context.run(partial(stored_window, backend.store, seen))
+            await context.run(partial(save_windows, backend.store, [table.add(seen, stored)]))
 
-    context.agent("observer", context.names.observations, handle, one_by_one=True)
+    add_agent(context, "observer", context.names.observations, handle, for_table=True)

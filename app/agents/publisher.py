@@ -2,7 +2,8 @@
 
 from functools import partial
 
-from app.agents.feeding import Context
+from app.agents.context import Context
+from app.agents.feeding import Messages, add_agent
 from app.lots import by_size
 from app.pipeline.letters import decode_all
 from app.pipeline.messages import Grouped
@@ -14,9 +15,9 @@ _STEP_BYTES = 80_000
 def register(context: Context) -> None:
     backend = context.backend
 
-    async def handle(messages: list[tuple[int, bytes]]) -> None:
+    async def handle(messages: Messages) -> None:
         for bodies in by_size([body for _, body in messages], len, _STEP_BYTES):
             grouped = await context.run(partial(decode_all, backend, bodies, Grouped))
             await context.run(partial(publish, backend, grouped))
 
-    context.agent("publisher", context.names.grouped, handle)
+    add_agent(context, "publisher", context.names.grouped, handle)

@@ -3,7 +3,8 @@
 from collections import defaultdict
 from functools import partial
 
-from app.agents.feeding import Context
+from app.agents.context import Context
+from app.agents.feeding import Messages, add_agent
 from app.agents.splitting import split_linked
 from app.lots import by_size
 from app.matching.model import built_in
@@ -29,7 +30,7 @@ def register(context: Context) -> None:
             await context.send(observations, 0, [encode(seen)], key=seen.source.encode(), timestamp=seen.revision / 1e6)
         passed_on[lane] = revision
 
-    async def handle(messages: list[tuple[int, bytes]]) -> None:
+    async def handle(messages: Messages) -> None:
         by_lane = defaultdict(list)
         for lane, body in messages:
             by_lane[lane].append(body)
@@ -37,4 +38,4 @@ def register(context: Context) -> None:
             for some in by_size(bodies, len, _STEP_BYTES):
                 await step(lane, some)
 
-    context.agent("records", names.records, handle)
+    add_agent(context, "records", names.records, handle)

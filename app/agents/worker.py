@@ -5,6 +5,7 @@ import logging
 import os
 import tempfile
 import threading
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
@@ -15,7 +16,7 @@ import uvloop
 from faust.auth import Credentials
 
 from app.agents import grouper, observer, publisher, records
-from app.agents.feeding import Context
+from app.agents.context import Context
 from app.errors import Unavailable
 from app.mappers.backend import Backend
 from app.mappers.kafka.log import KafkaLog
@@ -23,6 +24,7 @@ from app.mappers.kafka.topics import MESSAGE_BYTES, tls_context
 from app.pipeline.failures import outlast
 from app.settings import Settings
 
+AGENTS = (records.register, grouper.register, publisher.register, observer.register)
 _START_SECONDS = 120
 _STOP_SECONDS = 25
 _TRIM_SECONDS = 3600
@@ -86,7 +88,7 @@ class _Worker(faust.Worker):
         deadline.start()
 
 
-def run(backend: Backend) -> None:
+def run(backend: Backend, agents: Sequence[Callable[[Context], None]] = AGENTS) -> None:
     """Until SIGTERM or SIGINT. Anything unexpected ends the process, for a service manager to start again."""
     log = backend.log
     assert isinstance(log, KafkaLog)
@@ -94,12 +96,12 @@ def run(backend: Backend) -> None:
     loop = uvloop.new_event_loop()
     asyncio.set_event_loop(loop)
     # A thread for each send that may be waiting, and for each agent's stage.
-    loop.set_default_executor(ThreadPoolExecutor(log.lanes + 8))
+    loop.set_default_executor(ThreadPoolExecutor(log.lanes + 12))
     with tempfile.TemporaryDirectory() as folder:
         app = build_app(backend.settings, Path(folder))
         context = Context(app, backend, log)
-        for agent in (records, grouper, publisher, observer):
-            agent.register(context)
+        for register in agents:
+            register(context)
 
         async def trim() -> None:
             with suppress(Unavailable):

@@ -16,6 +16,10 @@ class _Commands(click.Group):
             return super().invoke(context)
         except MasterfileError as error:
             raise click.ClickException(printable(str(error))) from None
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            raise click.ClickException(printable(str(error))) from None
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

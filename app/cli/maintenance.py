@@ -20,6 +20,8 @@ def verify(as_json: bool) -> None:
         checked = [count(report.batches, "batch", "batches"), count(report.records, "record")]
         checked += [count(report.practitioners, "practitioner"), count(report.dead_letters, "open dead letter")]
         click.echo(f"{'OK' if report.ok else count(report.problem_count, 'problem')}: {', '.join(checked)}")
+    if not report.totals_checked:
+        say("Records kept arriving, so totals could not be compared. Run it again when the feeds are quiet")
     click.get_current_context().exit(0 if report.ok else 1)
 
 

@@ -67,6 +67,25 @@ def set_(name: str, trust: tuple[str, ...], unique: bool | None, date_order: str
         _print([summary])
 
 
+@sources.command()
+@click.argument("name")
+@click.option("--hours", default=24, show_default=True, type=click.IntRange(1, 24 * 31))
+@json_option
+def activity(name: str, hours: int, as_json: bool) -> None:
+    """Show a source's counts and fill rates, hour by hour."""
+    from app.services.activity import activity_of
+
+    found = activity_of(backend().store, name, hours)
+    if as_json:
+        print_json(found)
+        return
+    rows = [["HOUR", "STORED", "DEAD", "FILLED"]]
+    for hour in found.hours:
+        filled = " ".join(f"{field}={rate:.0%}" for field, rate in hour.fill_rates.items())
+        rows.append([hour.start, f"{hour.stored:,}", f"{hour.dead_lettered:,}", filled])
+    print_table(rows)
+
+
 def _print(found: list["SourceSummary"]) -> None:
     rows: list[list[str | None]] = [["SOURCE", "TRUST", "UNIQUE", "DATES", "LAST BATCH"]]
     for one in found:

@@ -48,8 +48,8 @@ def _registry(person: Person, rng: random.Random) -> Record:
         "state": practice.state,
         "zip": practice.zip,
         "phone": practice.phone,
-        "license_number": _sometimes(f"{person.license:08}", rng, 0.8),
-        "license_state": practice.state,
+        "license_number": (number := _sometimes(f"{person.license:08}", rng, 0.8)),
+        "license_state": number and practice.state,
     }
 
 

@@ -23,7 +23,7 @@ def count_fields(shapes: Mapping[int, int]) -> dict[str, int]:
     counts: Counter[str] = Counter()
     for shape, records in shapes.items():
         counts.update({field: records for bit, field in enumerate(Profile.__struct_fields__) if shape >> bit & 1})
-    return dict(counts)
+    return {field: count for field, count in counts.items() if field not in ("kind", "findings")}
 
 
 def added(window: Window | None, seen: Observation) -> Window:
@@ -41,6 +41,10 @@ def added(window: Window | None, seen: Observation) -> Window:
     )
 
 
+def stored_window(store: Store, seen: Observation) -> Window | None:
+    return store.windows.one(window_name(seen.source, seen.revision // HOUR))
+
+
 def save_windows(store: Store, windows: Iterable[Window]) -> None:
     store.write(store.windows.changes({window_name(window.source, window.hour): window for window in windows}))
 
@@ -48,4 +52,4 @@ def save_windows(store: Store, windows: Iterable[Window]) -> None:
 def observe(store: Store, observations: Iterable[Observation]) -> None:
     """Where there is one worker, the store itself can hold the running windows."""
     for seen in observations:
-        save_windows(store, [added(store.windows.one(window_name(seen.source, seen.revision // HOUR)), seen)])
+        save_windows(store, [added(stored_window(store, seen), seen)])

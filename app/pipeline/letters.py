@@ -20,17 +20,17 @@ log = logging.getLogger(__name__)
 
 
 def letter_id(accepted_at: int, batch: str, position: int) -> str:
-    """Sorts by time of acceptance."""
-    return f"{accepted_at // 1000:011x}{batch[:8]}-{position}"
+    """Sorts by time of acceptance, then by place in the batch."""
+    return f"{accepted_at // 1000:011x}{batch[:8]}-{position:08}"
 
 
 def file_letters(backend: Backend, letters: Collection[DeadLetter]) -> None:
     """A letter with the id of an earlier one is a replay that failed: the first raw record stays."""
     store, ids = backend.store, [letter.id for letter in letters]
     earlier = store.closed_letters.get(ids) | store.dead_letters.get(ids)
-    filed = {}
+    filed: dict[str, DeadLetter] = {}
     for letter in letters:
-        first = earlier.get(letter.id)
+        first = filed.get(letter.id) or earlier.get(letter.id)
         if first is None:
             filed[letter.id] = letter
         elif letter.batches[0] not in first.batches:

@@ -83,7 +83,7 @@ def serve(settings: Settings, listener: socket.socket, workers: int = 1) -> None
     options = {
         "bind": f"fd://{listener.detach()}",
         "workers": workers,
-        "worker_class": "asgi",
+        "worker_class": "app.rest.worker.Worker",
         "graceful_timeout": _STOP_SECONDS,
         "control_socket_disable": True,
         "loglevel": "warning",

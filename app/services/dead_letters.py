@@ -113,6 +113,8 @@ def check_not_replayed(letter: DeadLetter) -> DeadLetter:
 
 def replay_one(backend: Backend, letter: DeadLetter, correction: dict[str, Any] | None = None) -> Batch:
     """`correction` replaces the whole record. A discarded letter may be replayed too."""
+    if letter.origin == "log" and correction is not None:
+        raise Conflict(f"The dead letter {letter.id} came from no source: push the record to its source instead")
     intake = _intake(backend, check_not_replayed(letter).source)
     if correction is None:
         _add(intake, letter)

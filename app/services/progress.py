@@ -1,8 +1,10 @@
 """Waiting for the pipeline. Where the back end has no workers of its own, whoever waits does the work."""
 
+import logging
+import math
 import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext
 
 from msgspec import Struct, structs
 
@@ -11,9 +13,15 @@ from app.mappers.backend import Backend
 from app.mappers.log import Queue
 from app.mappers.store import Store, part_name
 from app.mappers.stored import Batch, Tally
+from app.pipeline.failures import outlast
 from app.records.versions import to_text
+from app.services.status import stuck_lanes
 
 _PAUSE_SECONDS = 0.01
+_CLUSTER_PAUSE_SECONDS = 0.1
+_HINT_SECONDS = 15
+_PATIENCE_SECONDS = 120
+log = logging.getLogger(__name__)
 
 
 class BatchStatus(Struct):
@@ -76,8 +84,15 @@ class Waiter:
         self._runner = Runner(backend, backend.log) if isinstance(backend.log, Queue) else None
 
     def until(self, done: Callable[[], bool]) -> None:
-        while not done():
-            if not (self._runner and self._runner.take_turn(earliest_first=True)):
+        hint_at = time.monotonic() + _HINT_SECONDS
+        while not outlast(done, _PATIENCE_SECONDS):
+            if self._runner is None:
+                time.sleep(_CLUSTER_PAUSE_SECONDS)
+                if time.monotonic() > hint_at:
+                    hint_at = math.inf
+                    if stuck_lanes(self._backend.log, 10):
+                        log.warning("The workers are making no progress. Is `masterfile worker` running?")
+            elif not self._runner.take_turn(earliest_first=True):
                 time.sleep(_PAUSE_SECONDS)
 
     def until_searchable(self, batch: Batch, parts: range | None = None) -> None:
@@ -89,9 +104,11 @@ class Waiter:
 
         self.until(done)
 
-    def at_rest(self) -> AbstractContextManager[None]:
-        """Where the back end allows, no stage runs until the block ends."""
-        return self._runner.at_rest() if self._runner else nullcontext()
+    @contextmanager
+    def at_rest(self) -> Iterator[bool]:
+        """Where the back end allows, no stage runs until the block ends. Gives whether it does."""
+        with self._runner.at_rest() if self._runner else nullcontext():
+            yield self._runner is not None
 
     @contextmanager
     def helped(self) -> Iterator[None]:

@@ -74,7 +74,7 @@ def push(
     if len(rows) > limits.BODY_RECORDS:
         raise TooLarge(f"A request may hold {limits.BODY_RECORDS:,} records")
     if source.date_order is None:
-        check_month_first(feed.sample)
+        check_month_first(rows)
     intake = _intake(backend, source, idempotency_key, f"{form} {encoding.lower()} {as_of} ".encode() + body, as_of)
     if idempotency_key and (first := backend.store.batches.one(intake.batch.id)):
         return first

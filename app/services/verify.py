@@ -14,6 +14,7 @@ from app.records.versions import settle
 from app.services.progress import Waiter, tally_of
 
 _SHOWN = 20
+_KEPT = 100_000
 
 
 class Report(Struct):
@@ -25,17 +26,45 @@ class Report(Struct):
     problem_count: int = 0
     # The first few.
     problems: list[str] = []
+    # False where records kept arriving, so that only single records could be checked, not totals.
+    totals_checked: bool = True
+
+
+class _Findings:
+    def __init__(self) -> None:
+        self.report = Report()
+        self.problems: dict[str, None] = {}
+        # Sums over a whole table, which agree only while nothing is being written.
+        self.totals: list[str] = []
 
     def note(self, problem: str) -> None:
-        self.ok = False
-        self.problem_count += 1
-        if len(self.problems) < _SHOWN:
-            self.problems.append(problem)
+        if len(self.problems) < _KEPT:
+            self.problems[problem] = None
 
 
 def verify(backend: Backend) -> Report:
-    """First finishes, or waits for, whatever had been accepted when it was called."""
-    store, report, waiter = backend.store, Report(), Waiter(backend)
+    """First finishes, or waits for, whatever had been accepted when it was called.
+
+    Where workers go on meanwhile, a record may be caught between stages. Then only what is still wrong on a second
+    and third look is a problem.
+    """
+    found, still = _look(backend)
+    problems = list(found.problems)
+    for _ in range(2):
+        if not still and (problems or found.totals):
+            earlier = set(problems)
+            found, still = _look(backend)
+            problems = [problem for problem in found.problems if still or problem in earlier]
+    problems += found.totals if still else []
+    report = found.report
+    report.ok, report.problem_count, report.problems = not problems, len(problems), problems[:_SHOWN]
+    report.totals_checked = still or not found.totals
+    return report
+
+
+def _look(backend: Backend) -> tuple[_Findings, bool]:
+    """Also returns whether the pipeline was still throughout."""
+    store, found, waiter = backend.store, _Findings(), Waiter(backend)
     batches = [batch for _, batch in store.batches.scan()]
     waiting = {part_name(batch.id, part) for batch in batches for part in range(batch.parts)}
 
@@ -45,35 +74,36 @@ def verify(backend: Backend) -> Report:
         return drained or not waiting
 
     waiter.until(caught_up)
-    with waiter.at_rest():
-        versions = _check_records(store, report)
-        _check_batches(store, batches, versions, report)
-        _check_practitioners(backend, report)
-    return report
+    with waiter.at_rest() as held:
+        before = backend.log.backlog()
+        versions = _check_records(store, found)
+        _check_batches(store, batches, versions, found)
+        _check_practitioners(backend, found)
+        return found, held or (before == backend.log.backlog() and not any(lane.waiting for lane in before))
 
 
-def _check_batches(store: Store, batches: list[Batch], versions: Counter[str], report: Report) -> None:
+def _check_batches(store: Store, batches: list[Batch], versions: Counter[str], found: _Findings) -> None:
     letters: Counter[str] = Counter()
     for table in (store.dead_letters, store.closed_letters):
         for _, letter in table.scan():
             letters.update(letter.batches)
-            report.dead_letters += letter.status == "open"
+            found.report.dead_letters += letter.status == "open"
     for batch in batches:
-        report.batches += 1
+        found.report.batches += 1
         tally = tally_of(store, batch)
         dead = tally.dead_lettered + batch.unreadable
         if missing := batch.accepted - tally.new - tally.changed - tally.unchanged - dead:
-            report.note(f"Batch {batch.id}: {missing:,} accepted records are neither in the log nor accounted for")
+            found.note(f"Batch {batch.id}: {missing:,} accepted records are neither in the log nor accounted for")
         if letters[batch.id] < dead:
-            report.note(f"Batch {batch.id}: {dead - letters[batch.id]:,} dead letters are missing")
+            found.note(f"Batch {batch.id}: {dead - letters[batch.id]:,} dead letters are missing")
         if versions[batch.id] < tally.versions:
-            report.note(f"Batch {batch.id}: {tally.versions - versions[batch.id]:,} record versions are missing")
+            found.note(f"Batch {batch.id}: {tally.versions - versions[batch.id]:,} record versions are missing")
     for name, source in store.sources.scan():
         if not source.applied:
-            report.note(f"Source {name}: a change of settings was interrupted; `masterfile sources set {name}` ends it")
+            found.note(f"Source {name}: a change of settings was interrupted; `masterfile sources set {name}` ends it")
 
 
-def _check_records(store: Store, report: Report) -> Counter[str]:
+def _check_records(store: Store, found: _Findings) -> Counter[str]:
     """Returns how many versions each batch has left with a record."""
     versions: Counter[str] = Counter()
     keys = 0
@@ -83,16 +113,16 @@ def _check_records(store: Store, report: Report) -> Counter[str]:
         groups = store.groups.get({node.practitioner for node in nodes.values()})
         members = {(number, ref) for number, group in groups.items() for ref in group.members}
         for ref, head in heads.items():
-            report.records += head.traits is not None
+            found.report.records += head.traits is not None
             versions.update(version.batch for version in histories.get(ref, []))
             keys += sum(hash((key, ref)) for key in head.keys)
             node = nodes.get(ref, Node())
             if not _follows(head, histories.get(ref, [])):
-                report.note(f"Record {ref}: it is not what its stored versions say")
+                found.note(f"Record {ref}: it is not what its stored versions say")
             if node.revision != head.revision or ((node.practitioner, ref) in members) != (head.traits is not None):
-                report.note(f"Record {ref}: its current version has not been grouped")
+                found.note(f"Record {ref}: its current version has not been grouped")
     if keys != sum(map(hash, store.alternate_keys.scan())):
-        report.note("The alternate keys are not those of the current records")
+        found.totals.append("The alternate keys are not those of the current records")
     return versions
 
 
@@ -102,7 +132,7 @@ def _follows(head: Head, history: list[Version]) -> bool:
     return kept and settle([current, *(version.stamp for version in history)]).current == current
 
 
-def _check_practitioners(backend: Backend, report: Report) -> None:
+def _check_practitioners(backend: Backend, found: _Findings) -> None:
     store = backend.store
     ids = 0
     for lot in in_lots(store.groups.scan()):
@@ -112,14 +142,14 @@ def _check_practitioners(backend: Backend, report: Report) -> None:
         nodes = store.nodes.get([ref for group in groups.values() for ref in group.members])
         for number, expected in build(store, groups):
             name = format_id(number)
-            report.practitioners += expected.practitioner is not None
+            found.report.practitioners += expected.practitioner is not None
             if any(nodes.get(ref, Node()).practitioner != number for ref in groups[number].members):
-                report.note(f"Practitioner {name}: one of their records belongs to someone else")
+                found.note(f"Practitioner {name}: one of their records belongs to someone else")
             if stored.get(number) != expected:
-                report.note(f"Practitioner {name}: the golden record is not what their records give")
+                found.note(f"Practitioner {name}: the golden record is not what their records give")
             if indexed.get(number) != (expected.revision if expected.practitioner else None):
-                report.note(f"Practitioner {name}: search is out of date; `masterfile reindex` rebuilds it")
+                found.note(f"Practitioner {name}: search is out of date; `masterfile reindex` rebuilds it")
     if (stored_ids := sum(1 for _ in store.practitioners.scan())) != ids:
-        report.note(f"The store has {stored_ids:,} golden records for {ids:,} groups")
-    if (count := backend.index.count()) != report.practitioners:
-        report.note(f"Search has {count:,} practitioners, and the store {report.practitioners:,}")
+        found.totals.append(f"The store has {stored_ids:,} golden records for {ids:,} groups")
+    if (count := backend.index.count()) != found.report.practitioners:
+        found.totals.append(f"Search has {count:,} practitioners, and the store {found.report.practitioners:,}")

@@ -3,6 +3,7 @@
 import faust
 import msgspec
 
+from app.mappers.store import window_name
 from app.mappers.stored import Window
 from app.pipeline.activity import HOUR, added
 from app.pipeline.messages import Observation
@@ -16,9 +17,11 @@ class ActivityTable:
         # An observation is sent with its own time as the message's, so it falls in its own window however late.
         self._table = table.tumbling(HOUR // 1_000_000, expires=_KEPT_SECONDS).relative_to_stream()
 
-    def add(self, seen: Observation) -> Window:
-        """Call it while the observation's event is the current one."""
-        held = self._table[seen.source].current()
-        window = added(msgspec.convert(held, Window, str_keys=True) if held else None, seen)
-        self._table[seen.source] = msgspec.to_builtins(window, str_keys=True)
+    def add(self, seen: Observation, stored: Window | None) -> Window:
+        """Call it while an event is current. `stored` is taken where the table is behind it."""
+        name = window_name(seen.source, seen.revision // HOUR)
+        held = self._table[name].current()
+        windows = filter(None, (held and msgspec.convert(held, Window, str_keys=True), stored))
+        window = added(max(windows, key=lambda one: one.revision, default=None), seen)
+        self._table[name] = msgspec.to_builtins(window, str_keys=True)
         return window

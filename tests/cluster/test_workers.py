@@ -2,8 +2,10 @@
 
 import json
 import random
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 from kafka import KafkaConsumer
@@ -11,8 +13,10 @@ from kafka import KafkaConsumer
 from app.demo.feeds import invent_records
 from app.mappers.kafka.topics import client_options
 from app.mappers.log import Message
+from app.services import records
+from app.services.progress import status_of
 from tests.servers import namespace
-from tests.support import CLINIC, NPIS, embedded_result, eventually, finished, requests_of, without_ids
+from tests.support import CLINIC, NPIS, Cli, embedded_result, eventually, finished, requests_of, without_ids
 
 pytestmark = pytest.mark.cluster
 
@@ -99,3 +103,16 @@ def test_dead_letters_reach_their_topic_and_junk_in_the_log_blocks_nothing(cli, 
     cli.run("status", "--check")
     worker.terminate()
     assert worker.wait(30) == 0
+
+
+def test_messages_that_faust_drops_are_fetched_again(variables, masterfile, tmp_path):
+    requests = requests_of(invent_records(100, seed=2), 20)
+    batches = [records.push(masterfile.backend, source, json.dumps(rows).encode(), "json") for source, rows in requests]
+    forgetful = Cli(tmp_path, variables, [sys.executable, Path(__file__).with_name("forgetful_worker.py")])
+    try:
+        forgetful.start()
+        eventually(lambda: not any(status_of(masterfile.store, batch).pending for batch in batches), 120)
+        eventually(masterfile.backend.log.is_drained)
+    finally:
+        forgetful.end_all()
+    assert masterfile.problems() == []

@@ -1,10 +1,8 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from kafka import KafkaConsumer, TopicPartition
 
 from app.mappers.backend import open_backend
-from app.mappers.kafka.topics import client_options
 from app.mappers.log import Message, Queue
 
 pytestmark = pytest.mark.both_back_ends
@@ -18,13 +16,9 @@ def last_bodies(backend, lane, count):
     """As a worker would get them."""
     if isinstance(backend.log, Queue):
         return backend.log.peek("records", 10**9).bodies[-count:]
-    partition = TopicPartition(backend.log.topics.records, lane)
-    consumer = KafkaConsumer(**client_options(backend.settings), consumer_timeout_ms=10_000)
-    consumer.assign([partition])
-    consumer.seek(partition, consumer.end_offsets([partition])[partition] - count)
-    bodies = [next(consumer).value for _ in range(count)]
-    consumer.close()
-    return bodies
+    backlog = backend.log.backlog()[lane]
+    end = backlog.position + backlog.waiting
+    return [body for _, body in backend.log.read(backend.log.topics.records, lane, end - count, end)]
 
 
 def test_what_is_appended_waits_in_its_lane_in_order_for_any_process(backend):

@@ -154,3 +154,19 @@ def test_verify_notices_a_stale_index(masterfile):
     assert any("search is out of date" in problem for problem in masterfile.problems())
     assert reindex(masterfile.backend) == 2
     assert masterfile.problems() == []
+
+
+def test_a_letter_replayed_twice_before_the_worker_runs_counts_both_attempts(masterfile):
+    masterfile.push("a", NOBODY)
+    batches = [dead_letters.replay_one(masterfile.backend, letters(masterfile)[0]) for _ in range(2)]
+    masterfile.settle(batches[-1])
+    assert (letters(masterfile)[0].attempts, masterfile.problems()) == (3, [])
+
+
+def test_junk_in_the_log_becomes_a_letter_that_no_source_can_claim(masterfile):
+    masterfile.backend.log.append([Message(0, b"\xffjunk", 1)])
+    assert masterfile.push("a", OMAR).new == 1
+    (letter,) = letters(masterfile)
+    assert letter.raw == "\\xffjunk"
+    with pytest.raises(Conflict, match="no source"):
+        replay(masterfile, letter, RITA)

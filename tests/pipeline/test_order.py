@@ -1,6 +1,5 @@
 """Order does not matter: groups and golden values follow from the current records alone."""
 
-import dataclasses
 import random
 import tempfile
 from contextlib import contextmanager
@@ -17,11 +16,10 @@ from app.matching.model import built_in
 from app.pipeline.group import Grouper
 from app.pipeline.ingest import ingest
 from app.pipeline.link import link
-from app.pipeline.messages import Parcel, decode
 from app.pipeline.publish import build
 from app.services import records
 from app.settings import Settings
-from tests.support import CLINIC, NPIS, Masterfile, without_ids
+from tests.support import CLINIC, NPIS, HeldLog, Masterfile, without_ids
 
 # Few values, so that records keep meeting: namesakes, relatives, bridges, ties and shared identifiers.
 CONTENT = st.fixed_dictionaries(
@@ -85,26 +83,10 @@ def test_shuffled_repeated_corrected_and_deleted_records_end_as_a_clean_load(fin
         assert messy.problems() == []
 
 
-class Lanes:
-    """Holds what the intake appends, for a test to deliver as it likes."""
-
-    lanes = 3
-
-    def __init__(self):
-        self.queues = [[] for _ in range(self.lanes)]
-
-    def append(self, messages):
-        for message in messages:
-            self.queues[message.lane].append(decode(message.body, Parcel))
-
-    def announce(self, letters):
-        pass
-
-
 def race(masterfile, model, events, rng):
     """Runs the stages as three workers and a grouper might: in any interleaving, with messages delivered again."""
-    store, log = masterfile.store, Lanes()
-    backend = dataclasses.replace(masterfile.backend, log=log)
+    store, log = masterfile.store, HeldLog(3)
+    backend = log.standing_in(masterfile.backend)
     for event in events:
         send(backend, event)
     grouper, stored, linked = Grouper(backend, model), [[] for _ in log.queues], [[] for _ in log.queues]
@@ -132,8 +114,8 @@ def race(masterfile, model, events, rng):
 
 
 def at_once(masterfile, model, events):
-    store, log = masterfile.store, Lanes()
-    backend = dataclasses.replace(masterfile.backend, log=log)
+    store, log = masterfile.store, HeldLog(3)
+    backend = log.standing_in(masterfile.backend)
     for event in events:
         send(backend, event)
     stored, _ = ingest(backend, 0, [parcel for queue in log.queues for parcel in queue])

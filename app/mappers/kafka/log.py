@@ -2,9 +2,9 @@
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
-from kafka import KafkaAdminClient, KafkaProducer, TopicPartition
+from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition
 from kafka.admin import OffsetSpec
 
 from app.errors import BadInput, Unavailable
@@ -48,13 +48,28 @@ class KafkaLog(Log):
         self._send(self.topics.dead_letters, [(0, id.encode(), body) for id, body in letters])
 
     def backlog(self) -> list[Backlog]:
-        found = []
-        for topic, partitions in self._partitions().items():
-            with self._administering() as admin:
-                done = self._committed(admin, partitions)
-                ends = admin.list_partition_offsets(dict.fromkeys(partitions, OffsetSpec.LATEST))
-            stage = topic.rpartition("-")[2]
-            found += [Backlog(stage, one.partition, ends[one].offset - done[one], done[one]) for one in partitions]
+        return [lane for topic in self.topics.stages for lane in self.backlog_of(topic)]
+
+    def backlog_of(self, topic: str) -> list[Backlog]:
+        partitions = self._partitions()[topic]
+        with self._administering() as admin:
+            done = self._committed(admin, partitions)
+            ends = admin.list_partition_offsets(dict.fromkeys(partitions, OffsetSpec.LATEST))
+        stage = topic.rpartition("-")[2]
+        return [Backlog(stage, one.partition, ends[one].offset - done[one], done[one]) for one in partitions]
+
+    def read(self, topic: str, partition: int, start: int, end: int) -> list[tuple[int, bytes]]:
+        """The offsets and bodies from `start` up to `end`, apart from any that have been trimmed."""
+        one, found = TopicPartition(topic, partition), []
+        options = {"enable_auto_commit": False, "auto_offset_reset": "earliest", "allow_auto_create_topics": False}
+        with outages(), closing(KafkaConsumer(**client_options(self._settings), **options)) as consumer:
+            consumer.assign([one])
+            consumer.seek(one, start)
+            while start < end:
+                if not (messages := consumer.poll(_DELIVERY_SECONDS * 1000).get(one)):
+                    raise Unavailable(f"Kafka did not give the messages of {topic} from offset {start}")
+                found += [(message.offset, message.value or b"") for message in messages if message.offset < end]
+                start = messages[-1].offset + 1
         return found
 
     def committed(self, topic: str, partition: int) -> int:

@@ -1,0 +1,158 @@
+"""Times the cluster on the servers of `make services`, each part in a namespace of its own.
+
+python -m benchmarks.cluster [--records 50000] [--workers 1] [--seed 11]
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+
+import httpx
+
+from app.demo.feeds import Sample, invent_records
+from app.mappers.backend import open_backend
+from app.mappers.elasticsearch.client import Client
+from app.matching.model import built_in
+from app.pipeline.group import Grouper
+from app.pipeline.ingest import ingest
+from app.pipeline.intake import Intake
+from app.pipeline.link import link
+from app.pipeline.publish import publish
+from app.pipeline.runner import collect_garbage_rarely
+from app.records.readers.rows import Row
+from app.records.sources import Source
+from benchmarks.bare import index_name
+from benchmarks.harness import COMMAND, milliseconds, report, serving, wait_for_batch
+from tests.servers import namespace, settings_from
+from tests.support import HeldLog, requests_of
+
+_RATE, _STEADY_SECONDS = 100, 40
+_WARM_UP = 2000
+
+
+@contextmanager
+def workers(variables: dict[str, str], command: list[str], count: int) -> Iterator[None]:
+    with ExitStack() as stack:
+        for _ in range(count):
+            stack.callback(stack.enter_context(subprocess.Popen(command, env=os.environ | variables)).terminate)
+        yield
+
+
+def push_all(client: httpx.Client, samples: list[Sample]) -> list[str]:
+    """About 500 records a request."""
+    bodies = [(source, json.dumps(rows)) for source, rows in requests_of(samples, 2000)]
+    answers = (client.post(f"/v1/sources/{source}/records", content=body) for source, body in bodies)
+    return [answer.raise_for_status().json()["batch_id"] for answer in answers]
+
+
+def time_bulk(client: httpx.Client, samples: list[Sample]) -> int:
+    start = time.perf_counter()
+    for batch in push_all(client, samples):
+        wait_for_batch(client, batch, 0.25)
+    return round(len(samples) / (time.perf_counter() - start))
+
+
+def time_steady(client: httpx.Client, samples: list[Sample]) -> dict[str, float]:
+    """One record a request, on a fixed schedule. Every tenth is watched, from when it was due until it is searchable."""
+    start = time.perf_counter() + 0.1
+
+    def push(number: int) -> float | None:
+        due = start + number / _RATE
+        time.sleep(max(due - time.perf_counter(), 0))
+        source, record, _ = samples[number]
+        batch = client.post(f"/v1/sources/{source}/records", json=record).raise_for_status().json()["batch_id"]
+        if number % 10:
+            return None
+        wait_for_batch(client, batch, 0.1)
+        return time.perf_counter() - due
+
+    with ThreadPoolExecutor(64) as pool:
+        return milliseconds([seconds for seconds in pool.map(push, range(len(samples))) if seconds])
+
+
+def time_pipeline(samples: list[Sample], count: int, seed: int) -> dict[str, object]:
+    with namespace() as variables, workers(variables, [*COMMAND, "worker"], count):
+        with serving(os.environ | variables) as client:
+            time_bulk(client, samples[:_WARM_UP])
+            bulk = time_bulk(client, samples[_WARM_UP:])
+            steady = time_steady(client, list(invent_records(_RATE * _STEADY_SECONDS, seed + 1)))
+        return {"post_to_searchable_records_a_second": bulk, f"post_to_searchable_at_{_RATE}_a_second": steady}
+
+
+def time_bare(samples: list[Sample], count: int) -> int:
+    with namespace() as variables, open_backend(settings_from(variables)) as backend:
+        search, index = Client(backend.settings), index_name(backend)
+        mappings = {"dynamic_templates": [{"text": {"match_mapping_type": "string", "mapping": {"type": "keyword"}}}]}
+        definition = {"settings": {"refresh_interval": "200ms"}, "mappings": mappings | {"date_detection": False}}
+        search.request("PUT", f"/{index}", definition)
+        with (
+            workers(variables, [sys.executable, "-m", "benchmarks.bare"], count),
+            serving(os.environ | variables) as client,
+        ):
+            for begin, end in ((0, _WARM_UP), (_WARM_UP, len(samples))):
+                start = time.perf_counter()
+                push_all(client, samples[begin:end])
+                while search.request("GET", f"/{index}/_count")["count"] < end:
+                    time.sleep(0.25)
+            return round((end - begin) / (time.perf_counter() - start))
+
+
+def time_stages(samples: list[Sample]) -> dict[str, int]:
+    """Each stage alone against the real stores, 2,000 records a step, in records a second."""
+    seconds = dict.fromkeys(("ingest", "link", "group", "publish"), 0.0)
+
+    @contextmanager
+    def timing(stage: str) -> Iterator[None]:
+        start = time.perf_counter()
+        yield
+        seconds[stage] += time.perf_counter() - start
+
+    collect_garbage_rarely()
+    with namespace() as variables, open_backend(settings_from(variables)) as real:
+        log = HeldLog(1)
+        backend = log.standing_in(real)
+        grouper, ingested, grouped_at = Grouper(backend, built_in()), 0, 0
+        for source, rows in requests_of(samples, 8000):
+            intake = Intake(backend, Source(source), "benchmark")
+            for row in rows:
+                intake.add(Row(0, row))
+            intake.flush()
+            with timing("ingest"):
+                stored, ingested = ingest(backend, 0, log.queues[0], ingested)
+            log.queues[0].clear()
+            with timing("link"):
+                linked = link(backend, built_in(), [stored])
+            with timing("group"):
+                grouped = grouper.step([linked], grouped_at)
+            grouped_at = grouped.revision
+            with timing("publish"):
+                publish(backend, [grouped])
+    return {stage: round(len(samples) / spent) for stage, spent in seconds.items()}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--records", type=int, default=50_000)
+    parser.add_argument("--workers", type=int, default=1)
+    parser.add_argument("--seed", type=int, default=11)
+    options = parser.parse_args()
+    samples = list(invent_records(_WARM_UP + options.records, options.seed))
+    report(
+        {
+            "records": options.records,
+            "workers": options.workers,
+            **time_pipeline(samples, options.workers, options.seed),
+            "bare_copy_records_a_second": time_bare(samples, options.workers),
+            "each_stage_alone_records_a_second": time_stages(samples),
+        }
+    )
+
+
+if __name__ == "__main__":
+    main()
