@@ -59,7 +59,7 @@ def time_bulk(client: httpx.Client, samples: list[Sample]) -> int:
 
 
 def time_steady(client: httpx.Client, samples: list[Sample]) -> dict[str, float]:
-    """One record a request, on a fixed schedule. Every tenth is watched, from when it was due until it is searchable."""
+    """One record a request, on schedule. Every tenth is watched, from when it was due until it is searchable."""
     start = time.perf_counter() + 0.1
 
     def push(number: int) -> float | None:

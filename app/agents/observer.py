@@ -4,20 +4,22 @@ from functools import partial
 
 from app.agents.context import Context
 from app.agents.feeding import Messages, add_agent
-from app.pipeline.activity import save_windows, stored_window
+from app.pipeline.activity import name_of
 from app.pipeline.letters import decode_all
-from app.pipeline.messages import Observation
+from app.pipeline.messages import Observed
 from app.tables.activity import ActivityTable
 
 
 def register(context: Context) -> None:
-    backend = context.backend
+    backend, store = context.backend, context.backend.store
     table = ActivityTable(context.app)
 
     async def handle(messages: Messages) -> None:
-        for seen in await context.run(partial(decode_all, backend, [body for _, body in messages], Observation)):
-            # The table comes back empty if its changelog has expired or was cut short.
-            stored = await context.run(partial(stored_window, backend.store, seen))
-            await context.run(partial(save_windows, backend.store, [table.add(seen, stored)]))
+        observed = await context.run(partial(decode_all, backend, [body for _, body in messages], Observed))
+        observations = [seen for message in observed for seen in message.observations]
+        # The table comes back empty if its changelog has expired or was cut short.
+        stored = await context.run(partial(store.windows.get, {name_of(seen) for seen in observations}))
+        windows = {name_of(seen): table.add(seen, stored.get(name_of(seen))) for seen in observations}
+        await context.run(partial(store.write, store.windows.changes(windows)))
 
     add_agent(context, "observer", context.names.observations, handle, for_table=True)

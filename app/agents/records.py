@@ -1,5 +1,6 @@
 """Accepted records: stored, scored, and sent on to the grouper."""
 
+import asyncio
 from collections import defaultdict
 from functools import partial
 
@@ -11,7 +12,7 @@ from app.matching.model import built_in
 from app.pipeline.ingest import ingest
 from app.pipeline.letters import decode_all
 from app.pipeline.link import link
-from app.pipeline.messages import Parcel, encode
+from app.pipeline.messages import Observed, Parcel, encode
 
 _STEP_BYTES = 1_500_000
 
@@ -26,16 +27,19 @@ def register(context: Context) -> None:
         stored, revision = await context.run(partial(ingest, backend, lane, parcels, passed_on[lane]))
         linked = await context.run(partial(link, backend, built_in(), [stored]))
         await context.send(linked_topic, 0, split_linked(linked))
-        for seen in stored.observations:
-            await context.send(observations, 0, [encode(seen)], key=seen.source.encode(), timestamp=seen.revision / 1e6)
+        if stored.observations:
+            body = encode(Observed(stored.observations))
+            await context.send(observations, 0, [body], timestamp=revision / 1e6)
         passed_on[lane] = revision
+
+    async def work_off(lane: int, bodies: list[bytes]) -> None:
+        for some in by_size(bodies, len, _STEP_BYTES):
+            await step(lane, some)
 
     async def handle(messages: Messages) -> None:
         by_lane = defaultdict(list)
         for lane, body in messages:
             by_lane[lane].append(body)
-        for lane, bodies in by_lane.items():
-            for some in by_size(bodies, len, _STEP_BYTES):
-                await step(lane, some)
+        await asyncio.gather(*(work_off(lane, bodies) for lane, bodies in by_lane.items()))
 
     add_agent(context, "records", names.records, handle)

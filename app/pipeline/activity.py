@@ -1,7 +1,7 @@
 """Each source's counts and fill rates, hour by hour."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 
 from msgspec.structs import astuple
 
@@ -41,15 +41,13 @@ def added(window: Window | None, seen: Observation) -> Window:
     )
 
 
-def stored_window(store: Store, seen: Observation) -> Window | None:
-    return store.windows.one(window_name(seen.source, seen.revision // HOUR))
+def name_of(seen: Observation) -> str:
+    return window_name(seen.source, seen.revision // HOUR)
 
 
-def save_windows(store: Store, windows: Iterable[Window]) -> None:
-    store.write(store.windows.changes({window_name(window.source, window.hour): window for window in windows}))
-
-
-def observe(store: Store, observations: Iterable[Observation]) -> None:
+def observe(store: Store, observations: Collection[Observation]) -> None:
     """Where there is one worker, the store itself can hold the running windows."""
+    windows = store.windows.get({name_of(seen) for seen in observations})
     for seen in observations:
-        save_windows(store, [added(stored_window(store, seen), seen)])
+        windows[name_of(seen)] = added(windows.get(name_of(seen)), seen)
+    store.write(store.windows.changes(windows))

@@ -53,6 +53,8 @@ def outlast(work: Callable[[], R], patience: float, stopping: Callable[[], bool]
         except Unavailable as error:
             if stopping() or time.monotonic() + pause > deadline:
                 raise
-            log.warning("%s; trying again in %.1f s", error, pause)
+            # A blink, such as a leader changing, is not worth a line.
+            if pause > 0.5:
+                log.warning("%s; trying again in %.0f s", error, pause)
             time.sleep(pause)
             pause = min(pause * 2, _LONGEST_PAUSE)

@@ -42,7 +42,7 @@ class Parcel(Message):
     entries: list[Entry]
 
 
-class Observation(Message):
+class Observation(Struct):
     """What one step of one lane saw of one source."""
 
     source: str
@@ -51,6 +51,12 @@ class Observation(Message):
     stored: int
     dead_lettered: int
     filled: dict[str, int]
+
+
+class Observed(Message):
+    """Ingest to the table of windows."""
+
+    observations: list[Observation]
 
 
 class Stored(Message):

@@ -3,9 +3,8 @@
 import faust
 import msgspec
 
-from app.mappers.store import window_name
 from app.mappers.stored import Window
-from app.pipeline.activity import HOUR, added
+from app.pipeline.activity import HOUR, added, name_of
 from app.pipeline.messages import Observation
 
 _KEPT_SECONDS = 2 * 86_400
@@ -14,12 +13,12 @@ _KEPT_SECONDS = 2 * 86_400
 class ActivityTable:
     def __init__(self, app: faust.App) -> None:
         table = app.Table("activity", partitions=1, default=dict)
-        # An observation is sent with its own time as the message's, so it falls in its own window however late.
+        # A message carries its step's time, so it falls in that step's window however late it is read.
         self._table = table.tumbling(HOUR // 1_000_000, expires=_KEPT_SECONDS).relative_to_stream()
 
     def add(self, seen: Observation, stored: Window | None) -> Window:
         """Call it while an event is current. `stored` is taken where the table is behind it."""
-        name = window_name(seen.source, seen.revision // HOUR)
+        name = name_of(seen)
         held = self._table[name].current()
         windows = filter(None, (held and msgspec.convert(held, Window, str_keys=True), stored))
         window = added(max(windows, key=lambda one: one.revision, default=None), seen)

@@ -1,5 +1,6 @@
 """A connection to Cassandra that is made when first needed, and speaks only at quorum."""
 
+import socket
 import ssl
 import threading
 from collections.abc import Iterable, Iterator
@@ -97,6 +98,8 @@ class Connection:
             # By default the driver comes to wait ten minutes between tries, and gives up after 64.
             reconnection_policy=ExponentialReconnectionPolicy(0.5, 5, max_attempts=None),
             schema_metadata_enabled=False,
+            # The driver writes a request in pieces, and without this the last can wait 40 ms for an acknowledgement.
+            sockopts=[(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)],
         )
         try:
             return cluster.connect()
