@@ -131,9 +131,8 @@ class _Ingestion:
         elif standing.current.digest != stamp.digest:
             tally.older += 1
         # The same content for the same date says nothing new, beyond the acceptance that the head now has.
-        if stamp not in known and not (
-            current and repeated and current.date == stamp.date and standing.current == stamp
-        ):
+        confirms = current and repeated and current.date == stamp.date and standing.current == stamp
+        if stamp not in known and not confirms:
             version = Version(stamp, parcel.batch, NULL if repeated else raw)
             history.append(version)
             self._versions.append((ref, f"{stamp.accepted:016x}{stamp.digest}{parcel.batch[:8]}", version))

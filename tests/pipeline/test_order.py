@@ -83,6 +83,21 @@ def test_shuffled_repeated_corrected_and_deleted_records_end_as_a_clean_load(fin
         assert messy.problems() == []
 
 
+@settings(max_examples=25)
+@given(FINAL, DETOURS, st.randoms(use_true_random=False))
+def test_a_group_that_stays_as_it_is_keeps_its_id_and_no_id_is_lost_or_shared(final, detours, rng):
+    with fresh() as masterfile:
+        before, issued = {}, set()
+        for event in history(final, detours, rng):
+            masterfile.settle(send(masterfile.backend, event))
+            after = {tuple(map(str, found.records)): found.id for found in masterfile.everyone()}
+            assert all(after[members] == id for members, id in before.items() if members in after)
+            entries = dict(masterfile.store.practitioners.scan())
+            assert issued <= entries.keys()
+            assert all(not entries[entry.merged_into].merged_into for entry in entries.values() if entry.merged_into)
+            before, issued = after, set(entries)
+
+
 def race(masterfile, model, events, rng):
     """Runs the stages as three workers and a grouper might: in any interleaving, with messages delivered again."""
     store, log = masterfile.store, HeldLog(3)

@@ -12,8 +12,8 @@ _BUSY_SECONDS = 60
 
 
 class Database:
-    def __init__(self, path: Path, cache_megabytes: int = 2) -> None:
-        self._path, self._cache = path, cache_megabytes
+    def __init__(self, path: Path) -> None:
+        self._path = path
         self._local = threading.local()
         self._connections: list[sqlite3.Connection] = []
 
@@ -56,7 +56,6 @@ class Database:
     def _connect(self) -> sqlite3.Connection:
         connection = sqlite3.connect(self._path, _BUSY_SECONDS, isolation_level=None, check_same_thread=False)
         connection.execute("PRAGMA synchronous = FULL")
-        connection.execute(f"PRAGMA cache_size = -{self._cache * 1024}")
         connection.execute("PRAGMA journal_size_limit = 268435456")
         self._local.connection = connection
         self._connections.append(connection)

@@ -15,6 +15,7 @@ from app.mappers.store import SPECS
 from app.records.versions import now
 
 _PAGE = 1000
+_STEP_CACHE_KIB = 96 * 1024
 
 
 def _create(spec: Spec) -> str:
@@ -45,7 +46,7 @@ def _select(spec: Spec) -> str:
 
 class SqliteRows(Rows):
     def __init__(self, folder: Path) -> None:
-        self._store = Database(folder / "store.db", cache_megabytes=96)
+        self._store = Database(folder / "store.db")
         self._control = Database(folder / "control.db")
 
     def migrate(self) -> None:
@@ -89,6 +90,8 @@ class SqliteRows(Rows):
 
     def begin(self, lane: str) -> Step:
         with self._store.reading() as connection:
+            # A step's changed pages must fit in the cache. Threads that only answer requests keep a small one.
+            connection.execute(f"PRAGMA cache_size = -{_STEP_CACHE_KIB}")
             found = connection.execute("SELECT revision, memo FROM lanes WHERE lane = ?", [lane]).fetchall()
         previous, memo = found[0] if found else (0, None)
         return Step(lane, previous, max(previous + 1, now()), memo)
