@@ -28,6 +28,7 @@ AGENTS = (records.register, grouper.register, publisher.register, observer.regis
 _START_SECONDS = 120
 _STOP_SECONDS = 25
 _TRIM_SECONDS = 3600
+logger = logging.getLogger(__name__)
 
 
 def build_app(settings: Settings, folder: Path) -> faust.App:
@@ -92,7 +93,12 @@ def run(backend: Backend, agents: Sequence[Callable[[Context], None]] = AGENTS) 
     """Until SIGTERM or SIGINT. Anything unexpected ends the process, for a service manager to start again."""
     log = backend.log
     assert isinstance(log, KafkaLog)
-    outlast(log.backlog, _START_SECONDS)
+    try:
+        log.backlog()
+    except Unavailable as error:
+        # Said at once: each try at Kafka takes seconds, and the first few retries are silent.
+        logger.warning("%s; trying again", error)
+        outlast(log.backlog, _START_SECONDS)
     loop = uvloop.new_event_loop()
     asyncio.set_event_loop(loop)
     # A thread for each send that may be waiting, and for each agent's stage.

@@ -17,7 +17,12 @@ def main() -> int:
         services = Services(getattr(arguments, "dir", DEFAULT_FOLDER))
         match arguments.command:
             case "up":
-                services.up(nodes=arguments.nodes, brokers=arguments.brokers, port_offset=arguments.port_offset)
+                services.up(
+                    nodes=arguments.nodes,
+                    brokers=arguments.brokers,
+                    port_offset=arguments.port_offset,
+                    secure=arguments.secure,
+                )
                 print(f"settings are in {services.env_file}", file=sys.stderr)
             case "down":
                 services.down(wipe=arguments.wipe)
@@ -61,6 +66,9 @@ def _parser() -> argparse.ArgumentParser:
     up.add_argument("--nodes", type=int, choices=SIZES, help="Cassandra nodes (default: as before, or 1)")
     up.add_argument("--brokers", type=int, choices=SIZES, help="Kafka brokers (default: as before, or 1)")
     up.add_argument("--port-offset", type=int, metavar="N", help="add N to every port (default: as before, or 0)")
+    up.add_argument(
+        "--secure", action="store_true", default=None, help="use TLS and passwords (default: as before, or not)"
+    )
 
     down = commands.add_parser("down", parents=[common], help="stop every server")
     down.add_argument("--wipe", action="store_true", help="delete their data and logs too")

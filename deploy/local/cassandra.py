@@ -9,6 +9,7 @@ from . import java, network
 from .layout import Layout
 from .network import Address
 from .process import Command
+from .security import USERNAME, Security
 from .server import Server
 
 # Java 17 hides these from libraries unless told otherwise, and Cassandra reaches into each.
@@ -39,6 +40,8 @@ LOGGING = """\
 
 PROTOCOL_VERSION = 4
 STARTUP, READY, QUERY, RESULT = 0x01, 0x02, 0x07, 0x08
+AUTHENTICATE, AUTH_RESPONSE, AUTH_SUCCESS = 0x03, 0x0F, 0x10
+ADMIN = BUILT_IN_PASSWORD = "cassandra"
 # This keyspace always has three replicas, so reading it shows how many nodes the coordinator can reach.
 PROBE = b"SELECT status FROM system_distributed.view_build_status WHERE keyspace_name = 'a' AND view_name = 'a'"
 
@@ -48,13 +51,17 @@ class Cassandra(Server):
 
     def __init__(self, root: Path, layout: Layout, number: int) -> None:
         address = Address(f"127.0.0.{number}", 9042 + layout.port_offset)
-        super().__init__(root, f"cassandra-{number}", address, _gossip(layout, number))
+        super().__init__(root, layout, f"cassandra-{number}", address, _gossip(layout, number))
         self._layout = layout
         self._number = number
 
     def prepare(self, files: Path) -> Command:
         settings = self.folder / "cassandra.yaml"
-        settings.write_text(json.dumps(self._settings(), indent=2))  # JSON is YAML
+        values = self._settings()
+        if self.security:
+            settings.touch(mode=0o600)
+            values |= self._secure_settings(self.security)
+        settings.write_text(json.dumps(values, indent=2))  # JSON is YAML
         (self.folder / "logback.xml").write_text(LOGGING)
         (self.folder / "triggers").mkdir(exist_ok=True)
         return Command(
@@ -77,6 +84,7 @@ class Cassandra(Server):
                 "-Dcassandra.skip_wait_for_gossip_to_settle=0",
                 "-Dcassandra.ring_delay_ms=3000",
                 "-Dcassandra.shutdown_announce_in_ms=200",
+                *(["-Dcassandra.superuser_setup_delay_ms=0"] if self.security else []),
                 "-cp",
                 f"{files}/*",
                 "org.apache.cassandra.service.CassandraDaemon",
@@ -84,11 +92,47 @@ class Cassandra(Server):
         )
 
     def answers(self, members: int) -> bool:
-        startup = struct.pack(">H", 1) + _string(b"CQL_VERSION") + _string(b"3.0.0")
-        # The consistency levels ONE, TWO and THREE have the codes 1, 2 and 3.
-        query = struct.pack(">i", len(PROBE)) + PROBE + struct.pack(">HB", members, 0)
+        if self.security:
+            with network.connect(self.address, self.security.context()) as connection:
+                password = self.security.password("cassandra")
+                return _log_in(connection, USERNAME, password) and _query(connection, PROBE, members)
         with network.connect(self.address) as connection:
-            return _ask(connection, STARTUP, startup) == READY and _ask(connection, QUERY, query) == RESULT
+            return _start(connection) == READY and _query(connection, PROBE, members)
+
+    def make_accounts(self) -> None:
+        """Replace the built-in superuser's password, and give Masterfile a role that can only create keyspaces."""
+        if not self.security:
+            return
+        admin_password, password = map(self.security.password, ("cassandra-admin", "cassandra"))
+        statements = [
+            f"CREATE ROLE IF NOT EXISTS {USERNAME} WITH LOGIN = true AND PASSWORD = '{password}'",
+            f"GRANT CREATE ON ALL KEYSPACES TO {USERNAME}",
+            # The probe needs this, so it comes last: a node that answers has had all the rest.
+            f"GRANT SELECT ON system_distributed.view_build_status TO {USERNAME}",
+        ]
+        replace = f"ALTER ROLE {ADMIN} WITH PASSWORD = '{admin_password}'"
+        for secret, steps in ((admin_password, statements), (BUILT_IN_PASSWORD, [replace, *statements])):
+            with network.connect(self.address, self.security.context()) as connection:
+                if _log_in(connection, ADMIN, secret):
+                    for step in steps:
+                        if not _query(connection, step.encode(), 1):
+                            break
+                    return
+
+    def _secure_settings(self, security: Security) -> dict[str, object]:
+        return {
+            "authenticator": "PasswordAuthenticator",
+            "authorizer": "CassandraAuthorizer",
+            # Every node then holds the roles, so a login outlasts the loss of one.
+            "default_keyspace_rf": self._layout.nodes,
+            "client_encryption_options": {
+                "enabled": True,
+                "optional": False,
+                "store_type": "PKCS12",
+                "keystore": str(security.keystore),
+                "keystore_password": security.password("keystore"),
+            },
+        }
 
     def _settings(self) -> dict[str, object]:
         nodes = self._layout.nodes
@@ -128,6 +172,22 @@ def _gossip(layout: Layout, number: int) -> Address:
 
 def _string(text: bytes) -> bytes:
     return struct.pack(">H", len(text)) + text
+
+
+def _start(connection: socket.socket) -> int:
+    return _ask(connection, STARTUP, struct.pack(">H", 1) + _string(b"CQL_VERSION") + _string(b"3.0.0"))
+
+
+def _log_in(connection: socket.socket, role: str, password: str) -> bool:
+    login = f"\0{role}\0{password}".encode()
+    token = struct.pack(">i", len(login)) + login
+    return _start(connection) == AUTHENTICATE and _ask(connection, AUTH_RESPONSE, token) == AUTH_SUCCESS
+
+
+def _query(connection: socket.socket, statement: bytes, replicas: int) -> bool:
+    # The consistency levels ONE, TWO and THREE have the codes 1, 2 and 3.
+    body = struct.pack(">i", len(statement)) + statement + struct.pack(">HB", replicas, 0)
+    return _ask(connection, QUERY, body) == RESULT
 
 
 def _ask(connection: socket.socket, opcode: int, body: bytes) -> int:

@@ -1,5 +1,6 @@
 """A Kafka node that is both broker and controller."""
 
+import socket
 import struct
 import subprocess
 from pathlib import Path
@@ -9,10 +10,11 @@ from .errors import ServiceError
 from .layout import Layout
 from .network import LOOPBACK, Address
 from .process import Command
+from .security import USERNAME, Security
 from .server import Server
 
 CLUSTER_ID = "bWFzdGVyZmlsZS1sb2NhbA"
-METADATA_REQUEST = 3
+METADATA_REQUEST, SASL_HANDSHAKE, SASL_AUTHENTICATE = 3, 17, 36
 
 LOGGING = """\
 appender.out.type=Console
@@ -31,12 +33,14 @@ class Kafka(Server):
 
     def __init__(self, root: Path, layout: Layout, number: int) -> None:
         address = Address(LOOPBACK, 9091 + number + layout.port_offset)
-        super().__init__(root, f"kafka-{number}", address, _controller(layout, number))
+        super().__init__(root, layout, f"kafka-{number}", address, _controller(layout, number))
         self._layout = layout
         self._number = number
 
     def prepare(self, files: Path) -> Command:
         settings = self.folder / "server.properties"
+        if self.security:
+            settings.touch(mode=0o600)
         settings.write_text("".join(f"{name}={value}\n" for name, value in self._settings().items()))
         (self.folder / "log4j2.properties").write_text(LOGGING)
         jvm = [java.executable(), *java.options(512), "-Dlog4j2.configurationFile=log4j2.properties"]
@@ -46,12 +50,15 @@ class Kafka(Server):
         return Command([*jvm, "kafka.Kafka", str(settings)])
 
     def answers(self, members: int) -> bool:
-        # Version 4, with no client id, no topics and no topic creation. The reply lists the live brokers.
-        request = struct.pack(">hhihi?", METADATA_REQUEST, 4, 1, -1, 0, False)
-        with network.connect(self.address) as connection:
-            connection.sendall(struct.pack(">i", len(request)) + request)
-            (size,) = struct.unpack(">i", network.receive(connection, 4))
-            _correlation, _throttle, brokers = struct.unpack_from(">iii", network.receive(connection, size))
+        with network.connect(self.address, self.security.context() if self.security else None) as connection:
+            if self.security:
+                # A broker that refuses the login closes the connection.
+                login = f"\0{USERNAME}\0{self.security.password('kafka')}".encode()
+                _ask(connection, SASL_HANDSHAKE, 1, struct.pack(">h", 5) + b"PLAIN")
+                _ask(connection, SASL_AUTHENTICATE, 0, struct.pack(">i", len(login)) + login)
+            # No topics and no topic creation. The reply lists the live brokers.
+            reply = _ask(connection, METADATA_REQUEST, 4, struct.pack(">i?", 0, False))
+        _correlation, _throttle, brokers = struct.unpack_from(">iii", reply)
         return bool(brokers >= members)
 
     def _format(self, arguments: list[str]) -> None:
@@ -87,7 +94,35 @@ class Kafka(Server):
         if brokers == 1:
             # With no replica to fall back on, a write is durable only once it is on disk.
             settings["log.flush.interval.messages"] = 1
-        return settings
+        return settings | self._secure_settings(self.security) if self.security else settings
+
+    def _secure_settings(self, security: Security) -> dict[str, object]:
+        password = security.password("kafka")
+        return {
+            "listeners": f"SASL_SSL://{self.address},CONTROLLER://{self.peer_address}",
+            "advertised.listeners": f"SASL_SSL://{self.address}",
+            "listener.security.protocol.map": "SASL_SSL:SASL_SSL,CONTROLLER:PLAINTEXT",
+            "inter.broker.listener.name": "SASL_SSL",
+            "sasl.enabled.mechanisms": "PLAIN",
+            "sasl.mechanism.inter.broker.protocol": "PLAIN",
+            "listener.name.sasl_ssl.plain.sasl.jaas.config": (
+                "org.apache.kafka.common.security.plain.PlainLoginModule required "
+                f'username="{USERNAME}" password="{password}" user_{USERNAME}="{password}";'
+            ),
+            "ssl.keystore.type": "PKCS12",
+            "ssl.keystore.location": security.keystore,
+            "ssl.keystore.password": security.password("keystore"),
+            "ssl.truststore.type": "PEM",
+            "ssl.truststore.location": security.ca_file,
+        }
+
+
+def _ask(connection: socket.socket, kind: int, version: int, body: bytes) -> bytes:
+    """Send one request with no client id, and return the reply."""
+    request = struct.pack(">hhih", kind, version, 1, -1) + body
+    connection.sendall(struct.pack(">i", len(request)) + request)
+    (size,) = struct.unpack(">i", network.receive(connection, 4))
+    return network.receive(connection, size)
 
 
 def _controller(layout: Layout, number: int) -> Address:

@@ -18,6 +18,7 @@ class Layout:
     nodes: int = 1
     brokers: int = 1
     port_offset: int = 0
+    secure: bool = False
 
     def __post_init__(self) -> None:
         if self.nodes not in SIZES or self.brokers not in SIZES:
@@ -26,7 +27,8 @@ class Layout:
             raise ServiceError(f"--port-offset must be between 0 and {MAX_PORT_OFFSET}")
 
     def __str__(self) -> str:
-        return f"--nodes {self.nodes} --brokers {self.brokers} --port-offset {self.port_offset}"
+        secure = " --secure" if self.secure else ""
+        return f"--nodes {self.nodes} --brokers {self.brokers} --port-offset {self.port_offset}{secure}"
 
     @classmethod
     def load(cls, path: Path) -> "Layout | None":

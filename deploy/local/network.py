@@ -2,6 +2,7 @@
 
 import errno
 import socket
+import ssl
 from typing import NamedTuple
 
 from .errors import ServiceError
@@ -32,8 +33,9 @@ def require_free(address: Address, name: str) -> None:
             ) from error
 
 
-def connect(address: Address) -> socket.socket:
-    return socket.create_connection(address, TIMEOUT_SECONDS)
+def connect(address: Address, tls: ssl.SSLContext | None = None) -> socket.socket:
+    connection = socket.create_connection(address, TIMEOUT_SECONDS)
+    return tls.wrap_socket(connection, server_hostname=address.host) if tls else connection
 
 
 def receive(connection: socket.socket, size: int) -> bytes:

@@ -1,5 +1,7 @@
 """A single Elasticsearch node, from the minimal distribution that Elastic publishes for integration tests."""
 
+import base64
+import hashlib
 import http.client
 import json
 import os
@@ -15,6 +17,7 @@ from .errors import ServiceError
 from .layout import Layout
 from .network import LOOPBACK, TIMEOUT_SECONDS, Address
 from .process import Command, run_as
+from .security import USERNAME, Security
 from .server import Server
 
 LOGGING = """\
@@ -34,7 +37,7 @@ class Search(Server):
 
     def __init__(self, root: Path, layout: Layout) -> None:
         offset = layout.port_offset
-        super().__init__(root, "search", Address(LOOPBACK, 9200 + offset), Address(LOOPBACK, 9300 + offset))
+        super().__init__(root, layout, "search", Address(LOOPBACK, 9200 + offset), Address(LOOPBACK, 9300 + offset))
         self._home = self.folder / "home"
 
     def prepare(self, files: Path) -> Command:
@@ -50,6 +53,8 @@ class Search(Server):
         (config / "elasticsearch.yml").write_text(json.dumps(self._settings(home), indent=2))  # JSON is YAML
         (config / "jvm.options").write_text("\n".join([*java.options(768), f"-Djava.io.tmpdir={home}/tmp", ""]))
         (config / "log4j2.properties").write_text(LOGGING)
+        if self.security:
+            _write_secrets(config, self.security)
         for path in (*config.iterdir(), config, home / "data", home / "logs", home / "tmp"):
             if not path.exists():
                 path.mkdir()
@@ -59,10 +64,17 @@ class Search(Server):
         return Command([str(next(files.glob("*/bin/elasticsearch")))], environment, user)
 
     def answers(self, members: int) -> bool:
-        # Yellow means that every primary shard has recovered.
-        with closing(http.client.HTTPConnection(*self.address, timeout=TIMEOUT_SECONDS)) as connection:
+        connection = http.client.HTTPConnection(*self.address, timeout=TIMEOUT_SECONDS)
+        headers = {}
+        if self.security:
+            context = self.security.context()
+            connection = http.client.HTTPSConnection(*self.address, timeout=TIMEOUT_SECONDS, context=context)
+            login = f"{USERNAME}:{self.security.password('search')}"
+            headers["Authorization"] = f"Basic {_base64(login.encode())}"
+        with closing(connection):
             try:
-                connection.request("GET", "/_cluster/health?wait_for_status=yellow&timeout=1s")
+                # Yellow means that every primary shard has recovered.
+                connection.request("GET", "/_cluster/health?wait_for_status=yellow&timeout=1s", headers=headers)
                 return connection.getresponse().status == http.client.OK
             except http.client.HTTPException:
                 return False
@@ -86,7 +98,7 @@ class Search(Server):
         return self._home.resolve()
 
     def _settings(self, home: Path) -> dict[str, object]:
-        return {
+        settings: dict[str, object] = {
             "cluster.name": "masterfile",
             "node.name": self.name,
             "discovery.type": "single-node",
@@ -101,6 +113,29 @@ class Search(Server):
             # This breaker counts garbage as used memory, and only G1 is asked to collect before it trips.
             "indices.breaker.total.use_real_memory": False,
         }
+        if self.security:
+            settings |= {
+                "xpack.security.enabled": True,
+                "xpack.security.http.ssl.enabled": True,
+                "xpack.security.http.ssl.certificate": self.security.certificate.name,
+                "xpack.security.http.ssl.key": self.security.key.name,
+            }
+        return settings
+
+
+def _write_secrets(config: Path, security: Security) -> None:
+    """Elasticsearch reads keys and users only from its own settings folder."""
+    config.chmod(0o700)
+    shutil.copy(security.certificate, config)
+    shutil.copy(security.key, config)
+    salt, rounds = os.urandom(32), 10_000
+    digest = hashlib.pbkdf2_hmac("sha512", security.password("search").encode(), salt, rounds, 32)
+    (config / "users").write_text(f"{USERNAME}:{{PBKDF2}}{rounds}${_base64(salt)}${_base64(digest)}\n")
+    (config / "users_roles").write_text(f"superuser:{USERNAME}\n")
+
+
+def _base64(data: bytes) -> str:
+    return base64.b64encode(data).decode()
 
 
 def _can_reach(user: pwd.struct_passwd, path: str) -> bool:

@@ -5,8 +5,10 @@ from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import ClassVar
 
+from .layout import Layout
 from .network import Address
 from .process import Command, Process
+from .security import Security
 
 
 class Server(ABC):
@@ -14,13 +16,14 @@ class Server(ABC):
 
     pom: ClassVar[str]
 
-    def __init__(self, root: Path, name: str, address: Address, peer_address: Address) -> None:
+    def __init__(self, root: Path, layout: Layout, name: str, address: Address, peer_address: Address) -> None:
         self.name = name
         self.address = address
         self.peer_address = peer_address
         self.folder = root / name
         self.log_file = self.folder / "log"
         self.process = Process(self.folder / "pid")
+        self.security = Security.of(root) if layout.secure else None
 
     @abstractmethod
     def prepare(self, files: Path) -> Command:
@@ -29,6 +32,9 @@ class Server(ABC):
     @abstractmethod
     def answers(self, members: int) -> bool:
         """Whether it serves a request that needs this many members of its cluster. May raise OSError for no."""
+
+    def make_accounts(self) -> None:  # noqa: B027
+        """Called while it runs but does not answer, for accounts that settings cannot give. May raise OSError."""
 
     def wipe(self) -> None:
         if self.folder.exists():

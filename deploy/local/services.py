@@ -6,9 +6,10 @@ import sys
 import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from . import downloads, java, network
 from .cassandra import Cassandra
@@ -16,6 +17,7 @@ from .errors import ServiceError
 from .kafka import Kafka
 from .layout import Layout
 from .search import Search
+from .security import USERNAME, Security
 from .server import Server
 
 log = logging.getLogger(__name__)
@@ -44,20 +46,30 @@ class Services:
         self.folder = Path(folder).resolve()
         self.env_file = self.folder / "env"
         self._layout_file = self.folder / "layout.json"
+        self._security = Security.of(self.folder)
 
     def up(
-        self, *, nodes: int | None = None, brokers: int | None = None, port_offset: int | None = None
+        self,
+        *,
+        nodes: int | None = None,
+        brokers: int | None = None,
+        port_offset: int | None = None,
+        secure: bool | None = None,
     ) -> dict[str, str]:
         """Start whatever is not running, and return the application's settings. None keeps the folder's choice."""
-        given = {"nodes": nodes, "brokers": brokers, "port_offset": port_offset}
+        given: dict[str, Any] = {"nodes": nodes, "brokers": brokers, "port_offset": port_offset, "secure": secure}
         with self._lock():
             saved = Layout.load(self._layout_file)
             layout = replace(saved or Layout(), **{name: value for name, value in given.items() if value is not None})
             if saved and saved != layout and any(server.folder.exists() for server in self._servers()):
                 raise ServiceError(f"{self.folder} was set up with {saved}: run `down --wipe` first, or use --dir")
             layout.save(self._layout_file)
+            if layout.secure:
+                self._security.create()
             self._start(self._servers())
             settings = self.environment()
+            if layout.secure:
+                self.env_file.touch(mode=0o600)
             self.env_file.write_text("".join(f"{name}={value}\n" for name, value in settings.items()))
         return settings
 
@@ -71,6 +83,7 @@ class Services:
             if wipe:
                 for server in self._servers():
                     server.wipe()
+                self._security.wipe()
                 self._layout_file.unlink()
 
     def start(self, *names: str) -> None:
@@ -96,16 +109,25 @@ class Services:
         servers = self._set_up_servers()
         brokers = [server.address for server in servers if isinstance(server, Kafka)]
         nodes = [server.address for server in servers if isinstance(server, Cassandra)]
-        (search,) = (server.address for server in servers if isinstance(server, Search))
-        return {
+        (search,) = (server for server in servers if isinstance(server, Search))
+        settings = {
             "MASTERFILE_BACKEND": "cluster",
             "MASTERFILE_KAFKA_SERVERS": ",".join(map(str, brokers)),
             "MASTERFILE_KAFKA_REPLICAS": str(len(brokers)),
             "MASTERFILE_CASSANDRA_HOSTS": ",".join(node.host for node in nodes),
             "MASTERFILE_CASSANDRA_PORT": str(nodes[0].port),
             "MASTERFILE_CASSANDRA_REPLICAS": str(len(nodes)),
-            "MASTERFILE_SEARCH_URL": f"http://{search}",
+            "MASTERFILE_SEARCH_URL": f"{'https' if search.security else 'http'}://{search.address}",
         }
+        if security := search.security:
+            settings |= {"MASTERFILE_KAFKA_TLS": "true", "MASTERFILE_CASSANDRA_TLS": "true"}
+            for name in ("kafka", "cassandra", "search"):
+                settings |= {
+                    f"MASTERFILE_{name.upper()}_CA_FILE": str(security.ca_file),
+                    f"MASTERFILE_{name.upper()}_USERNAME": USERNAME,
+                    f"MASTERFILE_{name.upper()}_PASSWORD": security.password(name),
+                }
+        return settings
 
     def _servers(self) -> list[Server]:
         layout = Layout.load(self._layout_file)
@@ -173,6 +195,8 @@ def _wait(cluster: Sequence[Server], began: float) -> None:
                     raise _failure(member, "exited")
             if time.monotonic() - began > START_SECONDS:
                 raise _failure(server, f"did not answer within {START_SECONDS} s")
+            with suppress(OSError):
+                server.make_accounts()
             time.sleep(0.25)
         log.info("%s: answers on %s after %.0f s", server.name, server.address, time.monotonic() - began)
 

@@ -1,5 +1,6 @@
 """A connection to Cassandra that is made when first needed, and speaks only at quorum."""
 
+import re
 import socket
 import ssl
 import threading
@@ -48,7 +49,7 @@ class Connection:
                 self._session = self._session or self._connect()
             yield self._session
         except _OUTAGES as error:
-            raise Unavailable(f"Cassandra did not answer at quorum: {str(error)[:300]}") from error
+            raise Unavailable(_describe(error)) from error
         except cassandra.Unauthorized as error:
             raise MasterfileError(f"Cassandra refused: {error}") from error
 
@@ -106,3 +107,15 @@ class Connection:
         except BaseException:
             cluster.shutdown()
             raise
+
+
+def _describe(error: Exception) -> str:
+    """The driver reports a refused login or certificate as no node being available, with the cause only as text."""
+    for cause in error.errors.values() if isinstance(error, NoHostAvailable) else ():
+        if isinstance(cause, cassandra.AuthenticationFailed):
+            # The server's words tell a wrong password from roles that it cannot read just now.
+            reason = str(cause).rpartition("message=")[2].strip('"')[:200]
+            return f"Cassandra refused the login ({reason}): check cassandra_username and cassandra_password"
+        if rejected := re.search(r"certificate verify failed: (.*?)(?: \(_ssl|$)", str(cause)):
+            return f"Cassandra's certificate is not trusted ({rejected[1]}): check cassandra_ca_file"
+    return f"Cassandra did not answer at quorum: {str(error)[:300]}"

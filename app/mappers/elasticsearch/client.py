@@ -5,6 +5,7 @@ client's major version; this way Elasticsearch 8 and 9 and OpenSearch all answer
 """
 
 import base64
+import re
 from collections.abc import Collection
 from typing import Any
 
@@ -36,6 +37,10 @@ class Client:
                 method, path, body=body, headers=headers, request_timeout=_SECONDS
             )
         except TransportError as error:
+            if rejected := re.search(r"certificate verify failed: (.*?)(?: \(_ssl|$)", str(error)):
+                raise Unavailable(
+                    f"The search server's certificate is not trusted ({rejected[1]}): check search_ca_file"
+                ) from error
             raise Unavailable(f"The search server did not answer: {str(error)[:300]}") from error
         if meta.status in allow:
             return None
@@ -50,6 +55,8 @@ class Client:
 def failure(status: int, error: Any) -> MasterfileError:
     """Only the error's type is given, as its reason may quote a record."""
     kind = error.get("type") if isinstance(error, dict) else "error"
+    if status == 401:
+        return Unavailable("The search server refused the login: check search_username and search_password")
     if status == 404:
         return Unavailable("The search index is missing. `masterfile reindex` rebuilds it")
     # 403 is also what a full disk gives.

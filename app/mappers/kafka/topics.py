@@ -1,11 +1,14 @@
 """The topics, and how clients reach them."""
 
+import logging
+import re
 import ssl
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
-from kafka.errors import KafkaError
+from kafka.errors import KafkaError, SaslAuthenticationFailedError, UnsupportedSaslMechanismError
 
 from app.errors import Unavailable
 from app.settings import Settings
@@ -13,6 +16,7 @@ from app.settings import Settings
 # Faust's default limit on what it sends. A broker's is a little higher.
 MESSAGE_BYTES = 1_000_000
 _DAY_MS = 86_400_000
+_LOGIN_ADVICE = "check kafka_username, kafka_password and kafka_sasl_mechanism"
 
 
 class Topics(NamedTuple):
@@ -83,9 +87,54 @@ def client_options(settings: Settings) -> dict[str, Any]:
     return options
 
 
+class _Refusals(logging.Filter):
+    """kafka-python only logs a refused login or certificate, tries again, and then reports a timeout."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._latest: tuple[float, str] | None = None
+
+    def since(self, moment: float) -> str | None:
+        latest = self._latest
+        return latest[1] if latest and latest[0] >= moment else None
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        match record.args:
+            case (connection, KafkaError() as cause):
+                if refusal := _describe_refusal(cause) or _describe_hang_up(connection, cause):
+                    self._latest = time.monotonic(), refusal
+        return logging.getLogger("kafka").isEnabledFor(record.levelno)
+
+
+def _describe_refusal(error: Exception) -> str | None:
+    if isinstance(error, SaslAuthenticationFailedError | UnsupportedSaslMechanismError):
+        return f"Kafka refused the login: {_LOGIN_ADVICE}"
+    if rejected := re.search(r"certificate verify failed: (.*?)(?: \(_ssl|$)", str(error)):
+        return f"Kafka's certificate is not trusted ({rejected[1]}): check kafka_ca_file"
+    return None
+
+
+def _describe_hang_up(connection: Any, error: Exception) -> str | None:
+    """A broker hangs up as it refuses a login, and kafka-python drops a reply that arrives with the hang-up."""
+    with suppress(AttributeError):
+        logging_in = connection.sasl_enabled and connection.broker_version and connection.init_future.failed()
+        if logging_in and "socket disconnected" in str(error):
+            return f"Kafka refused the login, or went away during it: {_LOGIN_ADVICE}"
+    return None
+
+
+_refusals = _Refusals()
+# With a level of its own, so that the filter sees its errors even where the client's logging is silenced.
+_connection_log = logging.getLogger("kafka.net.connection")
+_connection_log.setLevel(logging.ERROR)
+_connection_log.addFilter(_refusals)
+
+
 @contextmanager
 def outages() -> Iterator[None]:
+    began = time.monotonic()
     try:
         yield
     except (KafkaError, OSError) as error:
-        raise Unavailable(f"Kafka did not answer: {str(error)[:300] or type(error).__name__}") from error
+        refusal = _describe_refusal(error) or _refusals.since(began)
+        raise Unavailable(refusal or f"Kafka did not answer: {str(error)[:300] or type(error).__name__}") from error
