@@ -31,8 +31,8 @@ def main() -> None:
     ./masterfile-data.
     """
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(name)s: %(message)s")
-    # These log a traceback for each failure that they also raise, and the mappers report those.
-    for client in ("cassandra", "kafka", "elastic_transport"):
+    # In an outage these log many times a second, for failures that the mappers report anyway.
+    for client in ("cassandra", "kafka", "aiokafka", "elastic_transport"):
         logging.getLogger(client).setLevel(logging.CRITICAL)
 
 
