@@ -59,21 +59,24 @@ def time_bulk(client: httpx.Client, samples: list[Sample]) -> int:
 
 
 def time_steady(client: httpx.Client, samples: list[Sample]) -> dict[str, float]:
-    """One record a request, on schedule. Every tenth is watched, from when it was due until it is searchable."""
+    """One record a request, on schedule. Every tenth is timed, from when it was due until it is seen to be searchable.
+
+    One watcher takes them in turn, so that asking does not itself become the load.
+    """
     start = time.perf_counter() + 0.1
 
-    def push(number: int) -> float | None:
-        due = start + number / _RATE
-        time.sleep(max(due - time.perf_counter(), 0))
+    def push(number: int) -> str:
+        time.sleep(max(start + number / _RATE - time.perf_counter(), 0))
         source, record, _ = samples[number]
-        batch = client.post(f"/v1/sources/{source}/records", json=record).raise_for_status().json()["batch_id"]
-        if number % 10:
-            return None
-        wait_for_batch(client, batch, 0.1)
-        return time.perf_counter() - due
+        return str(client.post(f"/v1/sources/{source}/records", json=record).raise_for_status().json()["batch_id"])
 
-    with ThreadPoolExecutor(64) as pool:
-        return milliseconds([seconds for seconds in pool.map(push, range(len(samples))) if seconds])
+    seconds = []
+    with ThreadPoolExecutor(32) as pool:
+        for number, batch in enumerate(pool.map(push, range(len(samples)))):
+            if number % 10 == 0:
+                wait_for_batch(client, batch, 0.05)
+                seconds.append(time.perf_counter() - start - number / _RATE)
+    return milliseconds(seconds)
 
 
 def time_pipeline(samples: list[Sample], count: int, seed: int) -> dict[str, object]:

@@ -13,7 +13,7 @@ from app.agents.context import Context
 Messages = list[tuple[int, bytes]]
 
 _AT_ONCE = 200
-_GATHER_SECONDS = 0.02
+_GATHER_SECONDS = 0.05
 _CHECK_SECONDS = 5
 
 

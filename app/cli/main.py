@@ -34,6 +34,8 @@ def main() -> None:
     # In an outage these log many times a second, for failures that the mappers report anyway.
     for client in ("cassandra", "kafka", "aiokafka", "elastic_transport"):
         logging.getLogger(client).setLevel(logging.CRITICAL)
+    # It warns whenever an agent's catching up takes longer than the interval between its checks.
+    logging.getLogger("mode.timers").setLevel(logging.ERROR)
 
 
 for module in (serve, load, practitioners, sources, dead_letters, keys, maintenance):

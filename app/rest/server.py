@@ -85,6 +85,8 @@ def serve(settings: Settings, listener: socket.socket, workers: int = 1) -> None
         "workers": workers,
         "worker_class": "app.rest.worker.Worker",
         "graceful_timeout": _STOP_SECONDS,
+        # Longer than clients and proxies keep an idle connection, or it closes just as they reuse it.
+        "keepalive": 75,
         "control_socket_disable": True,
         "loglevel": "warning",
     }
