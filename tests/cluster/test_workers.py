@@ -105,6 +105,19 @@ def test_dead_letters_reach_their_topic_and_junk_in_the_log_blocks_nothing(cli, 
     assert worker.wait(30) == 0
 
 
+def test_trimming_deletes_what_is_finished_and_a_new_worker_goes_on_from_there(cli, masterfile):
+    log, worker = masterfile.backend.log, cli.start("worker")
+    masterfile.push("a", {"record_id": 1, "full_name": "Rita Ashgrove"})
+    eventually(log.is_drained)
+    cli.kill(worker)
+    waiting = records.push(masterfile.backend, "a", b'{"record_id": 1, "full_name": "Rita Fenwick"}', "json")
+    log.trim()
+    (lane,) = (one for one in log.backlog() if one.waiting)
+    assert [offset for offset, _ in log.read(log.topics.records, lane.lane, 0, 2)] == [1]
+    cli.start("worker")
+    assert masterfile.settle(waiting).changed == 1
+
+
 def test_messages_that_faust_drops_are_fetched_again(variables, masterfile, tmp_path):
     requests = requests_of(invent_records(100, seed=2), 20)
     batches = [records.push(masterfile.backend, source, json.dumps(rows).encode(), "json") for source, rows in requests]

@@ -1,8 +1,10 @@
 """Nothing accepted is lost, wherever SIGKILL lands."""
 
+import os
 import random
 import threading
 import time
+from contextlib import suppress
 
 import httpx
 import psutil
@@ -69,9 +71,15 @@ def test_the_server_replaces_a_worker_that_dies_and_takes_it_along_when_it_stops
     server, client = cli.serve(cli.admin_key())
 
     def workers():
-        return [one for one in psutil.Process(server.pid).children(recursive=True) if "worker" in one.cmdline()]
+        found = []
+        for child in psutil.Process(server.pid).children(recursive=True):
+            with suppress(psutil.NoSuchProcess):
+                found += [child] if "worker" in child.cmdline() else []
+        return found
 
-    eventually(workers)[0].kill()
+    eventually(lambda: len(workers()) == min(os.cpu_count(), 2))
+    for worker in workers():
+        worker.kill()
     batch = client.post("/v1/sources/a/records", json={"full_name": "Rita Quillfeather"}).json()
     assert finished(client, batch["batch_id"])["done"] == 1
     running = workers()
