@@ -85,8 +85,9 @@ def serve(settings: Settings, listener: socket.socket, workers: int = 1) -> None
         "workers": workers,
         "worker_class": "app.rest.worker.Worker",
         "graceful_timeout": _STOP_SECONDS,
-        # Longer than clients and proxies keep an idle connection, or it closes just as they reuse it.
-        "keepalive": 75,
+        # Past the 5 seconds that many clients keep an idle connection, or it closes just as they reuse it.
+        # No longer than that, as stopping waits for idle connections too.
+        "keepalive": 6,
         "control_socket_disable": True,
         "loglevel": "warning",
     }
