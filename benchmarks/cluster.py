@@ -18,7 +18,6 @@ import httpx
 from app.demo.feeds import Sample, invent_records
 from app.mappers.backend import open_backend
 from app.mappers.elasticsearch.client import Client
-from app.matching.model import built_in
 from app.pipeline.group import Grouper
 from app.pipeline.ingest import ingest
 from app.pipeline.intake import Intake
@@ -120,7 +119,7 @@ def time_stages(samples: list[Sample]) -> dict[str, int]:
     with namespace() as variables, open_backend(settings_from(variables)) as real:
         log = HeldLog(1)
         backend = log.standing_in(real)
-        grouper, ingested, grouped_at = Grouper(backend, built_in()), 0, 0
+        grouper, ingested, grouped_at = Grouper(backend), 0, 0
         for source, rows in requests_of(samples, 8000):
             intake = Intake(backend, Source(source), "benchmark")
             for row in rows:
@@ -130,7 +129,7 @@ def time_stages(samples: list[Sample]) -> dict[str, int]:
                 stored, ingested = ingest(backend, 0, log.queues[0], ingested)
             log.queues[0].clear()
             with timing("link"):
-                linked = link(backend, built_in(), [stored])
+                linked = link(backend, [stored])
             with timing("group"):
                 grouped = grouper.step([linked], grouped_at)
             grouped_at = grouped.revision

@@ -15,7 +15,7 @@ import httpx
 
 from app.demo.feeds import invent_records, write_feeds
 from app.lots import in_lots
-from benchmarks.accuracy import accuracy
+from benchmarks.accuracy import before_and_after_training
 from benchmarks.harness import embedded, milliseconds, report, run, serving, wait_for_batch
 
 _PUSHED, _SINGLES, _SEARCHES = 20_000, 100, 300
@@ -32,7 +32,7 @@ def time_files(environment: dict[str, str], folder: Path, records: int, seed: in
         "load_peak_megabytes": max(one.peak_megabytes for one in first),
         "reload_records_a_second": round(records / sum(one.seconds for one in again)),
         "disk_bytes_a_record": size // records,
-        **accuracy(folder / "feeds" / "truth.csv", crosswalk.output),
+        **before_and_after_training(environment, folder / "feeds" / "truth.csv"),
         "export_crosswalk_seconds": round(crosswalk.seconds, 1),
         "verify_seconds": round(run(environment, "verify").seconds, 1),
         "reindex_seconds": round(run(environment, "reindex").seconds, 1),
@@ -52,6 +52,36 @@ def time_searches(client: httpx.Client, seed: int) -> dict[str, object]:
         seconds.append(time.perf_counter() - start)
         found += any(one["npi"] == person.npi for one in page.json()["results"])
     return {**milliseconds(seconds), "in_first_ten": round(found / len(seconds), 3)}
+
+
+def time_matches(client: httpx.Client, seed: int) -> dict[str, object]:
+    """Each sends a health plan's record of a known person, without its NPI."""
+    samples = [sample for sample in invent_records(_SEARCHES * 8, seed) if sample.source == "health-plan"][:_SEARCHES]
+    seconds = []
+    for _, record, _ in samples:
+        start = time.perf_counter()
+        client.post("/v1/match", json=record | {"Provider NPI": ""}).raise_for_status()
+        seconds.append(time.perf_counter() - start)
+    return {**milliseconds(seconds)}
+
+
+def time_reviews(client: httpx.Client) -> dict[str, object]:
+    listing, showing, deciding = [], [], []
+    for _ in range(20):
+        start = time.perf_counter()
+        page = client.get("/v1/reviews", params={"limit": 20}).raise_for_status().json()["results"]
+        listing.append(time.perf_counter() - start)
+        if not page:
+            break
+        path, start = f"/v1/reviews/{page[0]['id']}", time.perf_counter()
+        client.get(path).raise_for_status()
+        showing.append(time.perf_counter() - start)
+        start = time.perf_counter()
+        made = client.post(f"{path}/decision", json={"verdict": "different"}).raise_for_status().json()
+        wait_for_batch(client, made["batch_id"])
+        deciding.append(time.perf_counter() - start)
+    times = {"list": listing, "show": showing, "decision_to_searchable": deciding}
+    return {name: milliseconds(seconds) for name, seconds in times.items() if len(seconds) > 1}
 
 
 def time_pushes(client: httpx.Client, seed: int) -> dict[str, object]:
@@ -88,7 +118,12 @@ def main() -> None:
         environment = embedded(folder / "data")
         command_line = time_files(environment, folder, options.records, options.seed)
         with serving(environment) as client:
-            rest = {"search": time_searches(client, options.seed), **time_pushes(client, options.seed + 1)}
+            rest = {
+                "search": time_searches(client, options.seed),
+                "match": time_matches(client, options.seed),
+                "reviews": time_reviews(client),
+                **time_pushes(client, options.seed + 1),
+            }
     report({"records": options.records, "command_line": command_line, "rest": rest})
 
 

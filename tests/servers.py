@@ -11,7 +11,7 @@ from app.mappers.elasticsearch.client import Client
 from app.mappers.kafka.topics import client_options
 from app.mappers.rows import Write
 from app.mappers.store import SPECS
-from app.services.reindex import initialize
+from app.services.setup import initialize
 from app.settings import Settings
 from deploy.local import Services
 
@@ -54,6 +54,6 @@ def empty(variables):
             if spec.name not in ("published_lanes", "source_windows"):
                 width = 2 if spec.shape in ("list", "set") else 1
                 store.write(Write(spec.name, deletes=[row[:width] for row in store.rows.scan(spec)]))
-        for lane in ("grouper", *(f"records-{lane}" for lane in range(backend.log.lanes))):
+        for lane in ("grouper", "decisions", "models", *(f"records-{lane}" for lane in range(backend.log.lanes))):
             store.rows.connection.run(f"DELETE FROM {backend.settings.namespace}.lanes WHERE lane = ? IF EXISTS", lane)
         backend.index.rebuild(list)

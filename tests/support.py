@@ -16,7 +16,7 @@ from app.demo.people import invent_npi
 from app.lots import in_lots
 from app.mappers.backend import open_backend
 from app.pipeline.messages import Parcel, decode
-from app.services import practitioners, records
+from app.services import practitioners, records, relinking
 from app.services.progress import Waiter, status_of
 from app.services.sources import SourceChange, change_source
 from app.services.verify import verify
@@ -42,6 +42,9 @@ class Masterfile:
     def set(self, source, **change):
         if batch := change_source(self.backend, source, SourceChange(**change))[1]:
             self.settle(batch)
+
+    def train(self, dry_run=False):
+        return relinking.train(self.backend, dry_run, print)
 
     def settle(self, batch):
         self._waiter.until_searchable(batch)

@@ -7,7 +7,6 @@ from app.agents.context import Context
 from app.agents.feeding import Messages, add_agent
 from app.agents.splitting import split_grouped
 from app.lots import by_size
-from app.matching.model import built_in
 from app.pipeline.group import Grouper
 from app.pipeline.letters import decode_all
 from app.pipeline.messages import Linked
@@ -18,7 +17,7 @@ _STEP_BYTES = 3_000_000
 def register(context: Context) -> None:
     backend = context.backend
     grouped_topic = context.topic(context.names.grouped)
-    grouper = Grouper(backend, built_in())
+    grouper = Grouper(backend)
     passed_on = 0
 
     async def handle(messages: Messages) -> None:

@@ -8,7 +8,6 @@ from app.agents.context import Context
 from app.agents.feeding import Messages, add_agent
 from app.agents.splitting import split_linked
 from app.lots import by_size
-from app.matching.model import built_in
 from app.pipeline.ingest import ingest
 from app.pipeline.letters import decode_all
 from app.pipeline.link import link
@@ -25,7 +24,7 @@ def register(context: Context) -> None:
     async def step(lane: int, bodies: list[bytes]) -> None:
         parcels = await context.run(partial(decode_all, backend, bodies, Parcel))
         stored, revision = await context.run(partial(ingest, backend, lane, parcels, passed_on[lane]))
-        linked = await context.run(partial(link, backend, built_in(), [stored]))
+        linked = await context.run(partial(link, backend, [stored]))
         await context.send(linked_topic, 0, split_linked(linked))
         if stored.observations:
             body = encode(Observed(stored.observations))

@@ -13,14 +13,14 @@ def split_linked(linked: Linked) -> list[bytes]:
     body = encode(linked)
     if len(body) <= _ROOM:
         return [body]
-    fields = ("records", "rescore", "refresh", "vacated", "parts")
+    fields = ("records", "rescore", "refresh", "regroup", "vacated", "parts")
     items = [(field, item) for field in fields for item in getattr(linked, field)]
     if len(items) == 1:
         # One record with more links than a message holds. The grouper can find them itself.
         return [encode(Linked(rescore=[linked.records[0].ref]))]
     bodies = []
     for half in (items[: len(items) // 2], items[len(items) // 2 :]):
-        piece = Linked()
+        piece = Linked(rules=linked.rules)
         for field, item in half:
             getattr(piece, field).append(item)
         piece.blocks = {key: linked.blocks[key] for one in piece.records for key in one.keys if key in linked.blocks}

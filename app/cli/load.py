@@ -44,6 +44,7 @@ def load(
     from app.pipeline.runner import collect_garbage_rarely
     from app.records.sources import check_name
     from app.services import files, sources
+    from app.services.models import training_advice
     from app.services.progress import Waiter
     from app.services.records import read_as_of
 
@@ -68,6 +69,8 @@ def load(
         except (BadInput, OSError) as error:
             raise BadInput(f"{path}: {error}") from None
         _report(path, statuses[-1], as_json)
+    if not dry_run and (advice := training_advice(opened.store)):
+        say(advice)
     if dry_run and not as_json:
         for shown, preview in previews.items():
             _print_preview(shown, preview)

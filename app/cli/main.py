@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from app.cli import dead_letters, keys, load, maintenance, practitioners, serve, sources
+from app.cli import dead_letters, explaining, keys, load, maintenance, models, practitioners, serve, sources, stewards
 from app.cli.common import printable
 from app.errors import MasterfileError
 
@@ -38,6 +38,6 @@ def main() -> None:
     logging.getLogger("mode.timers").setLevel(logging.ERROR)
 
 
-for module in (serve, load, practitioners, sources, dead_letters, keys, maintenance):
+for module in (serve, load, practitioners, models, explaining, stewards, sources, dead_letters, keys, maintenance):
     for command in module.COMMANDS:
         main.add_command(command)

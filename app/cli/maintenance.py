@@ -36,7 +36,7 @@ def reindex() -> None:
 @click.command()
 def init() -> None:
     """Create or migrate the topics, tables and search index. Safe to repeat."""
-    from app.services.reindex import initialize
+    from app.services.setup import initialize
 
     initialize(backend())
     say("The log, store and index are ready")

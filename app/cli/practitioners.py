@@ -68,7 +68,7 @@ def show(identifier: str, as_json: bool) -> None:
         held = getattr(found, field)
         pairs = zip(held, origins, strict=True) if isinstance(origins, list) else [(held, origins)]
         for place, (value, origin) in enumerate(pairs):
-            parts = msgspec.structs.astuple(value) if isinstance(value, msgspec.Struct) else [value]
+            parts = msgspec.structs.astuple(value) if isinstance(value, msgspec.Struct) else [value or "(removed)"]
             text = " ".join(" ".join(part) if isinstance(part, tuple) else part for part in parts if part)
             rows.append([not place and field, text, f"{origin.source}/{origin.record_id}", origin.rule])
     rows += [

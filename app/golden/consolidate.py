@@ -6,6 +6,7 @@ from typing import Any
 from msgspec.structs import astuple
 
 from app.golden.model import Member, Origin, Practitioner, RecordFinding, format_id
+from app.golden.overrides import Override, apply
 from app.golden.policies import LISTS, SINGLE
 from app.golden.survivorship import Witness, survive
 from app.records.model import OtherName, Profile
@@ -13,8 +14,8 @@ from app.records.standardize.identifiers import is_filler_npi
 from app.records.standardize.text import fold
 
 
-def consolidate(number: int, witnesses: Sequence[Witness]) -> Practitioner:
-    """`witnesses` are in the order of their refs."""
+def consolidate(number: int, witnesses: Sequence[Witness], overrides: Sequence[Override] = ()) -> Practitioner:
+    """`witnesses` are in the order of their refs, and `overrides` oldest first."""
     values: dict[str, Any] = {}
     provenance: dict[str, Origin | list[Origin]] = {}
     # Each field's values across the records. Most fields have none.
@@ -27,6 +28,9 @@ def consolidate(number: int, witnesses: Sequence[Witness]) -> Practitioner:
             if field == "npi" and len(offers) > 1:
                 offers = [offer for offer in offers if not is_filler_npi(offer[0])] or offers
             values[field], provenance[field] = survive(policy, offers)[0]
+    for override in overrides:
+        if override.field in SINGLE:
+            apply(override, values, provenance)
     columns["other_names"] = _other_names(witnesses, values)
     for field, policy in LISTS.items():
         if any(columns[field]):
@@ -34,6 +38,9 @@ def consolidate(number: int, witnesses: Sequence[Witness]) -> Practitioner:
             survivors = survive(policy, [(value, one, at) for held, one in lists for at, value in enumerate(held)])
             values[field] = tuple([value for value, _ in survivors])
             provenance[field] = [origin for _, origin in survivors]
+    for override in overrides:
+        if override.field in LISTS:
+            apply(override, values, provenance)
     # The latest of each stands, whoever gives it: trust never outvotes a deactivation.
     for field in ("npi_deactivated", "npi_reactivated"):
         if date := max(columns[field]):
@@ -57,8 +64,8 @@ def consolidate(number: int, witnesses: Sequence[Witness]) -> Practitioner:
 def _other_names(witnesses: Sequence[Witness], golden: dict[str, Any]) -> tuple[list[OtherName], ...]:
     """Each record's names that are not the golden one, its own included, so that search still finds them."""
     first, last = (
-        fold(golden.get("first_name", "")),
-        fold(golden.get("last_name") or golden.get("organization_name", "")),
+        fold(golden.get("first_name") or ""),
+        fold(golden.get("last_name") or golden.get("organization_name") or ""),
     )
     givens, surnames = ("", first, first[:1]), ("", last)
     found = []

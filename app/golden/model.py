@@ -6,13 +6,16 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
-from app.records.model import Address, DeaRegistration, Exclusion, Finding, License, OtherName, Specialty
+from app.records.model import Address, DeaRegistration, Exclusion, Finding, License, OtherName, Profile, Specialty
 
-Rule = Literal["only", "trust", "recency", "agreement", "order", "content"]
+Rule = Literal["only", "trust", "recency", "agreement", "order", "content", "override"]
 
 
 class Origin(Struct, gc=False):
-    """The record that a value came from, and the rule by which it beat the runner-up."""
+    """The record that a value came from, and the rule by which it beat the runner-up.
+
+    For an override, the source is "steward" and the record_id is the decision's number.
+    """
 
     source: str
     record_id: str
@@ -66,8 +69,11 @@ class Practitioner(Struct, gc=False):
 
     @property
     def name(self) -> str:
-        parts = (self.first_name, self.middle_name, self.last_name, self.suffix)
-        return self.organization_name or " ".join(filter(None, parts))
+        return name_of(self)
+
+
+def name_of(one: Practitioner | Profile) -> str:
+    return one.organization_name or " ".join(filter(None, (one.first_name, one.middle_name, one.last_name, one.suffix)))
 
 
 def redact(practitioner: Practitioner) -> Practitioner:

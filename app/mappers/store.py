@@ -3,11 +3,29 @@
 from collections.abc import Collection, Iterator
 from zlib import crc32
 
+from msgspec import Raw
+
 from app.mappers.rows import Rows, Spec, Step, Write
-from app.mappers.stored import ApiKey, Batch, DeadLetter, Head, Node, Progress, Published, Retry, Tally, Version, Window
+from app.mappers.stored import (
+    ApiKey,
+    Batch,
+    Census,
+    DeadLetter,
+    Head,
+    ModelVersion,
+    Node,
+    Progress,
+    Published,
+    Retry,
+    Tally,
+    Version,
+    Window,
+)
 from app.mappers.tables import ListTable, RefTable, Table
 from app.matching.blocks import BlockState
+from app.matching.decisions import Decision
 from app.matching.ids import Group
+from app.matching.reviews import Review
 from app.records.sources import Source
 
 SPECS = {
@@ -24,6 +42,16 @@ SPECS = {
         Spec("groups", "id", int, "table"),
         Spec("block_states", "alternate_key", int, "table"),
         Spec("grouped_parts", "part", str, "table"),
+        Spec("reviews", "id", str, "table"),
+        Spec("closed_reviews", "id", str, "table"),
+        Spec("census", "name", str, "table"),
+        # Written by a steward's step.
+        Spec("decisions", "number", int, "table"),
+        Spec("record_decisions", "ref", str, "table"),
+        # Written by a step that changes the model. A model is written before it.
+        Spec("models", "digest", str, "table"),
+        Spec("model_versions", "version", int, "table"),
+        Spec("model_in_use", "name", str, "table"),
         # Written by any worker.
         Spec("practitioners", "id", int, "fenced"),
         Spec("published_lanes", "lane", int, "fenced"),
@@ -39,6 +67,8 @@ SPECS = {
 }
 # A source's records are listed on this many shelves, so that none grows too long for one partition.
 _SHELVES = 256
+# The key of a table with one row.
+ONLY = "only"
 
 
 class Store:
@@ -54,6 +84,16 @@ class Store:
         self.block_states: Table[int, BlockState] = Table(rows, SPECS["block_states"], BlockState)
         self.practitioners: Table[int, Published] = Table(rows, SPECS["practitioners"], Published)
         self.grouped_parts: Table[str, Progress] = Table(rows, SPECS["grouped_parts"], Progress)
+        self.reviews: Table[str, Review] = Table(rows, SPECS["reviews"], Review)
+        self.closed_reviews: Table[str, Review] = Table(rows, SPECS["closed_reviews"], Review)
+        self.census: Table[str, Census] = Table(rows, SPECS["census"], Census)
+        self.decisions: Table[int, Decision] = Table(rows, SPECS["decisions"], Decision)
+        # The numbers of those that stand. The grouper copies them to the node.
+        self.record_decisions: Table[str, tuple[int, ...]] = Table(rows, SPECS["record_decisions"], tuple[int, ...])
+        # Left encoded, as reading a model needs NumPy, and most commands do not.
+        self.models: Table[str, Raw] = Table(rows, SPECS["models"], Raw)
+        self.model_versions: Table[int, ModelVersion] = Table(rows, SPECS["model_versions"], ModelVersion)
+        self.model_in_use: Table[str, ModelVersion] = Table(rows, SPECS["model_in_use"], ModelVersion)
         self.published_lanes: Table[int, Progress] = Table(rows, SPECS["published_lanes"], Progress)
         self.windows: Table[str, Window] = Table(rows, SPECS["source_windows"], Window)
         self.sources: Table[str, Source] = Table(rows, SPECS["sources"], Source)
@@ -84,6 +124,13 @@ class Store:
     def settings_of(self, names: Collection[str]) -> dict[str, Source]:
         """A source that nobody has set up has the defaults."""
         return {name: Source(name) for name in names} | self.sources.get(names)
+
+    def unique_among(self, names: Collection[str]) -> set[str]:
+        """Those of these sources that have one record per person."""
+        return {name for name, source in self.sources.get(names).items() if source.unique}
+
+    def current_version(self) -> ModelVersion:
+        return self.model_in_use.one(ONLY) or ModelVersion()
 
     def refs_of(self, source: str) -> Iterator[list[str]]:
         """Every record that the source has ever sent, some at a time."""

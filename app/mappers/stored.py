@@ -2,14 +2,17 @@
 
 from typing import Any, Literal
 
-from msgspec import Raw, Struct
+from msgspec import Raw, Struct, json
 
 from app.golden.model import Practitioner
 from app.matching.constraints import Facts
+from app.matching.thresholds import Thresholds
 from app.matching.traits import Traits
+from app.records.model import Profile
 from app.records.versions import Stamp, Standing
 
 NULL = Raw(b"null")
+_decode_profile = json.Decoder(Profile).decode
 Role = Literal["feed", "reader", "steward", "admin"]
 Stage = Literal["read", "validate", "standardize", "match", "consolidate"]
 
@@ -35,6 +38,10 @@ class Head(Struct, array_like=True, gc=False):
     # Which of the profile's fields have values, as bits.
     filled: int = 0
 
+    def read_profile(self) -> Profile:
+        """Of a record that is not deleted."""
+        return _decode_profile(self.profile)
+
 
 class Link(Struct, frozen=True, array_like=True, gc=False):
     own_revision: int
@@ -50,6 +57,33 @@ class Node(Struct, array_like=True, gc=False):
     facts: Facts | None = None
     practitioner: int = 0
     links: dict[str, Link] = {}
+    # The version of the rules that it was last scored by.
+    rules: int = 0
+    # Those that stand for it, and the reviews whose best link is one of its own.
+    decisions: tuple[int, ...] = ()
+    reviews: tuple[str, ...] = ()
+
+
+class Census(Struct, frozen=True):
+    records: int = 0
+    practitioners: int = 0
+
+
+class ModelVersion(Struct):
+    """A model and thresholds that have been in use. The default is the built-in model, before any change."""
+
+    version: int = 0
+    # Of the model's JSON. Empty for the built-in one.
+    digest: str = ""
+    thresholds: Thresholds = Thresholds()
+    # How many records the model was trained on.
+    records: int = 0
+    origin: str = "built in"
+    # The version that a rollback returns to.
+    follows: int | None = None
+    made_at: int = 0
+    # False until every record is grouped as this version says.
+    relinked: bool = True
 
 
 class Published(Struct, omit_defaults=True, gc=False):

@@ -3,69 +3,94 @@
 A pair at no level lacks the field, which is no evidence either way. Every comparison is symmetric.
 """
 
-from collections.abc import Callable, Iterable
-from functools import partial
-from typing import get_args
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple, get_args
+
+import numpy as np
+from numpy.typing import NDArray
 
 from app.matching.blocks import OPEN
 from app.matching.keys import identifier_key
 from app.matching.likeness import (
     GivenLikeness,
+    SurnameLikeness,
     are_near_dates,
+    are_swapped,
     are_unlike,
     given_likeness,
     is_typo,
     share_a_given_name,
+    share_a_middle_name,
     share_a_surname,
+    surname_likeness,
 )
-from app.matching.pairs import Mask, Pairs
+from app.matching.pairs import Floats, Integers, Mask, Pairs, Records
 from app.matching.traits import Traits
 from app.records.standardize.identifiers import is_filler_npi
 
 Levels = dict[str, Mask]
-_GIVEN: dict[str, int] = {likeness: code for code, likeness in enumerate(get_args(GivenLikeness), 1)}
 _NO_EVIDENCE, _SHARED, _OWN = 1, 2, 3
 
 
-def _given_levels(pairs: Pairs, field: str) -> Levels:
-    found = pairs.by_values(field, pairs.both(field), lambda one, other: _GIVEN[given_likeness(one, other)])
-    return {likeness: found == code for likeness, code in _GIVEN.items()}
+def _graded(pairs: Pairs, field: str, where: Mask, judge: Callable[[str, str], str], grades: Any) -> Levels:
+    """`grades` is the Literal that `judge` returns."""
+    codes = {grade: code for code, grade in enumerate(get_args(grades), 1)}
+    found = pairs.by_values(field, where, lambda one, other: codes[judge(one, other)])
+    return {grade: found == code for grade, code in codes.items()}
 
 
 def _swapped(pairs: Pairs) -> Mask:
-    return pairs.same("first", "last") & pairs.same("last", "first") & ~pairs.same("first")
+    return (
+        pairs.by_records(pairs.crossed("first", "last") & ~pairs.same("first") & ~pairs.same("last"), are_swapped) > 0
+    )
+
+
+def _run_together(one: Traits, other: Traits) -> bool:
+    short, long = sorted((one, other), key=lambda traits: len(traits.first))
+    return bool(short.middle) and long.first.startswith(short.first + short.middle_initial)
 
 
 def first_name(pairs: Pairs) -> Levels:
-    levels = _given_levels(pairs, "first")
+    levels = _graded(pairs, "first", pairs.both("first"), given_likeness, GivenLikeness)
     different = levels.pop("different")
-    worth_a_look = different & (pairs.either("other_firsts") | pairs.crossed("first", "middle"))
-    other_name = pairs.by_records(worth_a_look, share_a_given_name) > 0
-    return {**levels, "swapped": _swapped(pairs), "other name": other_name, "different": different}
+    # Annmarie and Ann Marie.
+    levels["nickname"] |= pairs.by_records(levels["longer form"], _run_together) > 0
+    may_have_moved = pairs.crossed("first_initial", "middle_initial") | pairs.either("middles")
+    other_name = pairs.by_records(different & (may_have_moved | pairs.either("other_firsts")), share_a_given_name)
+    return {**levels, "swapped": _swapped(pairs), "other name": other_name > 0, "different": different}
 
 
 def middle_name(pairs: Pairs) -> Levels:
-    levels = _given_levels(pairs, "middle")
+    levels = _graded(pairs, "middle", pairs.both("middle"), given_likeness, GivenLikeness)
+    other_surname = pairs.differ("last") & pairs.crossed("middle_initial", "last_initial")
+    other_first = pairs.differ("first") & pairs.crossed("middle_initial", "first_initial")
     return {
         "same": levels["same"],
-        "similar": levels["nickname"] | levels["typo"] | levels["lookalike"],
+        "similar": levels["nickname"] | levels["typo"] | levels["longer form"] | levels["lookalike"],
         "initial": levels["initial"],
         # A maiden name or an unused first name has moved here, which the other comparisons count.
-        "moved": pairs.crossed("middle", "last") | pairs.crossed("middle", "first"),
+        "moved": other_surname | other_first,
+        "one of several": pairs.by_records(levels["different"] & pairs.either("middles"), share_a_middle_name) > 0,
         "different": levels["different"],
     }
 
 
 def last_name(pairs: Pairs) -> Levels:
     differ = pairs.differ("last")
-    worth_a_look = differ & (pairs.either("other_lasts") | pairs.crossed("last", "middle"))
+    levels = _graded(pairs, "last", differ, surname_likeness, SurnameLikeness)
+    worth_a_look = levels["different"] & (pairs.either("other_lasts") | pairs.either("middles"))
     left_female, right_female = pairs.is_("sex", "F")
+    changed = differ & (left_female | right_female)
     return {
-        "same": pairs.same("last"),
-        "swapped": _swapped(pairs),
-        "typo": pairs.by_values("last", differ, is_typo) > 0,
-        "former or part": pairs.by_records(worth_a_look, share_a_surname) > 0,
-        "different, female": differ & (left_female | right_female),
+        "same": pairs.same("last") | _swapped(pairs),
+        "typo": levels["typo"],
+        "now the middle name": differ & pairs.crossed("last", "middle"),
+        "former or part": levels["part"] | (pairs.by_records(worth_a_look, share_a_surname) > 0),
+        "lookalike": levels["lookalike"],
+        "different, female, initial kept": changed
+        & pairs.crossed("middle_initial", "last_initial")
+        & ~pairs.same("middle_initial"),
+        "different, female": changed,
         "different": differ,
     }
 
@@ -77,20 +102,31 @@ def organization(pairs: Pairs) -> Levels:
 
 
 def place(pairs: Pairs) -> Levels:
-    """Graded, so that street, ZIP, city and state count once. Either record's second address may be the one."""
+    """Graded, so that phone, street, ZIP, city and state count once. Either record's second address may be the one."""
 
     def same(part: str) -> Mask:
         first, second = f"place.{part}", f"second_place.{part}"
         return pairs.same(first) | pairs.same(second) | pairs.crossed(first, second)
 
     other_state = pairs.both("place.state") & ~same("state")
+    kilometres = _kilometres(pairs)
     return {
-        "street or phone": same("street") | pairs.overlap("phones"),
+        "phone": pairs.overlap("phones"),
+        "street": same("street"),
         "zip": same("zip"),
         "city": same("city") & ~other_state,
+        "nearby": kilometres < 50,
+        "region": kilometres < 150,
         "state": same("state"),
-        "different": other_state,
+        "different": other_state | (pairs.both("place.city") & ~pairs.either("place.state")),
     }
+
+
+def _kilometres(pairs: Pairs) -> Floats:
+    """Between the first addresses, and infinite where one has no position. Good enough over short distances."""
+    north, east = pairs.codes("place.north"), pairs.codes("place.east")
+    across = (east[0] - east[1]) * np.cos(np.radians((north[0] + north[1]) / 200))
+    return np.where(pairs.both("place.north"), np.hypot(north[0] - north[1], across) * 1.112, np.inf)
 
 
 def birth_date(pairs: Pairs) -> Levels:
@@ -102,12 +138,26 @@ def birth_date(pairs: Pairs) -> Levels:
     }
 
 
-def _equality(field: str, pairs: Pairs) -> Levels:
-    return {"same": pairs.same(field), "different": pairs.both(field)}
+def suffix(pairs: Pairs) -> Levels:
+    return {"same": pairs.same("generation"), "different": pairs.both("generation")}
 
 
-def specialty(pairs: Pairs) -> Levels:
-    return {"same": pairs.overlap("specialties"), "different": pairs.both("specialties")}
+def sex(pairs: Pairs) -> Levels:
+    """Agreement says nothing that the first name has not."""
+    return {"different": pairs.differ("sex")}
+
+
+def calling(pairs: Pairs) -> Levels:
+    """One comparison, as a specialty mostly implies its credential."""
+    same_specialty, other_profession = pairs.overlap("specialties"), pairs.differ("profession")
+    return {
+        "same specialty, different profession": same_specialty & other_profession,
+        "different profession": other_profession,
+        "same specialty": same_specialty,
+        "related specialty": pairs.overlap("families"),
+        "different specialty": pairs.both("specialties"),
+        "same profession": pairs.same("profession"),
+    }
 
 
 def _identifier_levels(pairs: Pairs, kind: str, where: Mask, held: Callable[[Traits], Iterable[str]]) -> Levels:
@@ -116,7 +166,9 @@ def _identifier_levels(pairs: Pairs, kind: str, where: Mask, held: Callable[[Tra
     def judge(one: Traits, other: Traits) -> int:
         if are_unlike(one, other):
             return _NO_EVIDENCE
-        states = [pairs.blocks.get(identifier_key(kind, value), OPEN) for value in {*held(one)} & {*held(other)}]
+        states = [
+            pairs.records.blocks.get(identifier_key(kind, value), OPEN) for value in {*held(one)} & {*held(other)}
+        ]
         if not all(state.shared for state in states):
             return _OWN
         named = one.first and one.last and other.first and other.last and share_a_surname(one, other)
@@ -130,7 +182,20 @@ def npi(pairs: Pairs) -> Levels:
     """Different NPIs need no weight: grouping never joins them."""
     levels = _identifier_levels(pairs, "npi", pairs.same("npi"), lambda traits: [traits.npi])
     filler = pairs.by_values("npi", pairs.same("npi") & ~levels["no evidence"], lambda npi, _: is_filler_npi(npi)) > 0
-    return {"same, but filler": filler, **levels}
+    # A spouse's NPI, or a nickname that no table has. The first names keep them apart, for a steward to look at.
+    kin = (
+        pairs.by_records(
+            levels["no evidence"] & pairs.same("last") & pairs.same("place.state"), _have_unlike_given_names
+        )
+        > 0
+    )
+    return {"same, but filler": filler, "same, but unlike first names": kin, **levels}
+
+
+def _have_unlike_given_names(one: Traits, other: Traits) -> bool:
+    return (
+        min(len(one.first), len(other.first)) > 1 and not is_filler_npi(one.npi) and not share_a_given_name(one, other)
+    )
 
 
 def national_id(pairs: Pairs) -> Levels:
@@ -163,10 +228,35 @@ COMPARISONS: dict[str, Callable[[Pairs], Levels]] = {
     "middle name": middle_name,
     "last name": last_name,
     "organization": organization,
-    "suffix": partial(_equality, "generation"),
-    "sex": partial(_equality, "sex"),
+    "suffix": suffix,
+    "sex": sex,
     "birth date": birth_date,
     "place": place,
-    "profession": partial(_equality, "profession"),
-    "specialty": specialty,
+    "calling": calling,
 }
+_NO_PAIRS = Pairs(Records([], [], {}, ()), np.zeros(0, np.int64), np.zeros(0, np.int64))
+# Each comparison's levels by number. 0 is no level.
+LEVELS = {name: ("", *comparison(_NO_PAIRS)) for name, comparison in COMPARISONS.items()}
+# Pairs worked on at once, which bounds the memory of the arrays.
+_SLICE = 200_000
+
+
+class Compared(NamedTuple):
+    pairs: Pairs
+    # For each comparison, the number of the level that each pair is at.
+    levels: dict[str, NDArray[np.int8]]
+
+    def where(self, chosen: Mask | Integers | slice) -> "Compared":
+        return Compared(self.pairs.where(chosen), {name: found[chosen] for name, found in self.levels.items()})
+
+    def in_slices(self) -> Iterator["Compared"]:
+        return (self.where(slice(start, start + _SLICE)) for start in range(0, len(self.pairs), _SLICE))
+
+
+def compare(pairs: Pairs) -> Compared:
+    compared = Compared(pairs, {name: np.zeros(len(pairs), np.int8) for name in COMPARISONS})
+    for some, levels in compared.in_slices():
+        for name, comparison in COMPARISONS.items():
+            for number, mask in reversed(list(enumerate(comparison(some).values(), 1))):
+                levels[name][mask] = number
+    return compared

@@ -1,10 +1,15 @@
 """What no score can outweigh: the facts that keep two groups of records apart."""
 
+from typing import Literal
+
 from msgspec import Struct
 
-from app.matching.likeness import are_near_dates, given_likeness
+from app.matching.likeness import are_near_dates, are_remotely_alike, given_likeness
 from app.matching.traits import Traits
 from app.records.standardize.identifiers import is_filler_npi
+
+Barrier = Literal["decision", "kind", "npi", "unique source", "generation", "birth date", "first name"]
+_NONE: frozenset[str] = frozenset()
 
 
 class Facts(Struct, frozen=True, array_like=True, gc=False):
@@ -12,35 +17,61 @@ class Facts(Struct, frozen=True, array_like=True, gc=False):
 
     kind: str = ""
     npi: str = ""
-    generation: str = ""
-    births: frozenset[str] = frozenset()
+    generations: frozenset[str] = _NONE
+    births: frozenset[str] = _NONE
+    national_ids: frozenset[str] = _NONE
     # First names that are spelt out, and the other names that a first name might really be.
-    firsts: frozenset[str] = frozenset()
-    others: frozenset[str] = frozenset()
-    # Sources with one record per person. Filled in when grouping, as the setting can change.
-    sole_in: frozenset[str] = frozenset()
+    firsts: frozenset[str] = _NONE
+    others: frozenset[str] = _NONE
+    # Middle initials, sexes and professions, each after a letter for its kind.
+    hints: frozenset[str] = _NONE
+    # The last two are filled in when grouping, as they change while the record does not.
+    # Sources with one record per person.
+    sole_in: frozenset[str] = _NONE
+    # Stewards' decisions that two sides are different people: the number for one side, its negative for the other.
+    sides: frozenset[int] = frozenset()
 
     def joined(self, other: "Facts") -> "Facts":
         return Facts(
             self.kind or other.kind,
             self.npi or other.npi,
-            self.generation or other.generation,
+            self.generations | other.generations,
             self.births | other.births,
+            self.national_ids | other.national_ids,
             self.firsts | other.firsts,
             self.others | other.others,
+            self.hints | other.hints,
             self.sole_in | other.sole_in,
+            self.sides | other.sides,
         )
 
-    def excludes(self, other: "Facts") -> bool:
-        if _clash(self.kind, other.kind) or _clash(self.npi, other.npi) or _clash(self.generation, other.generation):
-            return True
-        if not self.sole_in.isdisjoint(other.sole_in):
-            return True
+    def firm_barrier(self, other: "Facts") -> Barrier | None:
+        """One that not even a steward may merge across."""
+        if self.sides and any(-side in other.sides for side in self.sides):
+            return "decision"
+        if self.kind and other.kind and self.kind != other.kind:
+            return "kind"
+        if self.npi and other.npi and self.npi != other.npi:
+            return "npi"
+        return None if self.sole_in.isdisjoint(other.sole_in) else "unique source"
+
+    def barrier(self, other: "Facts") -> Barrier | None:
+        if firm := self.firm_barrier(other):
+            return firm
+        if self.generations and other.generations and self.generations.isdisjoint(other.generations):
+            return "generation"
         # Under one NPI, two birth dates are an error in the data rather than two people.
         born_apart = self.births and other.births and not (self.npi and other.npi)
         if born_apart and not any(are_near_dates(one, another) for one in self.births for another in other.births):
-            return True
-        return bool(self.firsts and other.firsts) and not self._shares_a_name(other)
+            return "birth date"
+        return "first name" if self.firsts and other.firsts and not self._shares_a_name(other) else None
+
+    def doubts(self, other: "Facts") -> int:
+        """How many kinds of hint both have, with no value in common."""
+        if self.hints == other.hints:
+            return 0
+        ours, theirs = ({hint[0] for hint in hints} for hints in (self.hints, other.hints))
+        return len(ours & theirs - {hint[0] for hint in self.hints & other.hints})
 
     def _shares_a_name(self, other: "Facts") -> bool:
         """So that J. Smith cannot join John to Jane."""
@@ -48,19 +79,29 @@ class Facts(Struct, frozen=True, array_like=True, gc=False):
             return True
         names = [(one, another) for one in self.firsts for another in other.firsts | other.others]
         names += [(one, another) for one in self.others for another in other.firsts]
-        return any(given_likeness(one, another) != "different" for one, another in names)
-
-
-def _clash(one: str, other: str) -> bool:
-    return bool(one and other and one != other)
+        if any(given_likeness(one, another) != "different" for one, another in names):
+            return True
+        # Twins share a birth date, and a clerk may reuse an id. Both together outweigh a garbled name.
+        shared = bool(self.births & other.births) + bool(self.national_ids & other.national_ids)
+        if shared == 1:
+            return any(are_remotely_alike(one, another) for one in self.firsts for another in other.firsts)
+        return shared == 2
 
 
 def facts_of(traits: Traits) -> Facts:
+    others = (traits.middle, *traits.middles, traits.last, *traits.other_firsts)
+    hints = (f"m{traits.middle_initial}", f"s{traits.sex}", f"p{traits.profession}")
     return Facts(
         traits.kind,
         "" if is_filler_npi(traits.npi) else traits.npi,
-        traits.generation,
-        frozenset([traits.birth] if traits.birth else []),
-        frozenset([traits.first] if len(traits.first) > 1 else []),
-        frozenset(name for name in (traits.middle, traits.last, *traits.other_firsts) if len(name) > 1),
+        _set_of(traits.generation),
+        _set_of(traits.birth),
+        _set_of(traits.national_id),
+        _set_of(traits.first if len(traits.first) > 1 else ""),
+        frozenset([name for name in others if len(name) > 1]),
+        frozenset([hint for hint in hints if len(hint) > 1]),
     )
+
+
+def _set_of(value: str) -> frozenset[str]:
+    return frozenset([value]) if value else _NONE

@@ -20,6 +20,8 @@ class Group(Struct, omit_defaults=True, gc=False):
     npi: str = ""
     merged_into: int = 0
     claims: tuple[Claim, ...] = ()
+    # Numbers of the decisions that override golden values, oldest first.
+    overrides: tuple[int, ...] = ()
     revision: int = 0
 
 

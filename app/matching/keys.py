@@ -6,8 +6,8 @@ from app.matching.traits import Traits
 
 _VARIANTS = 4
 # A key's last two bits give its class. A name at a place, and an identifier, are expected to have one holder or a
-# few, however many records repeat them.
-_WEAK, _NAME_AT_PLACE, _IDENTIFIER = 0, 1, 3
+# few, however many records repeat them. A loose key finds what the others miss, but only where it is rare.
+_WEAK, _NAME_AT_PLACE, _LOOSE, _IDENTIFIER = range(4)
 
 
 def _key(text: str, key_class: int) -> int:
@@ -16,11 +16,17 @@ def _key(text: str, key_class: int) -> int:
 
 
 def is_weak(key: int) -> bool:
-    return key & 3 == _WEAK
+    """Or loose."""
+    return not key & 1
 
 
 def is_identifier(key: int) -> bool:
     return key & 3 == _IDENTIFIER
+
+
+def limit_of(key: int, block_limit: int) -> int:
+    """The most holders of the key that are all compared with each other."""
+    return max(block_limit // 3, 2) if key & 3 == _LOOSE else block_limit
 
 
 def identifier_key(kind: str, value: str) -> int:
@@ -34,19 +40,24 @@ def keys_of(traits: Traits) -> tuple[int, ...]:
         keys.append(identifier_key("npi", traits.npi))
     if traits.national_id:
         keys.append(identifier_key("national_id", traits.national_id))
-    first, last, state = traits.first, traits.last, traits.place.state
+    first, middle, last = traits.first, traits.middle, traits.last
     localities = {place.zip or place.city for place in (traits.place, traits.second_place)} - {""}
-    weak = []
+    weak, loose = [], [f"phone:{phone}" for phone in traits.phones[:1]]
     if last:
         keys += [_key(f"last at:{last}:{locality}", _NAME_AT_PLACE) for locality in localities]
     if first and last:
-        # Sorted, so that swapped fields meet.
         names = [(first, surname) for surname in (last, *traits.other_lasts[:_VARIANTS])]
         names += [(given, last) for given in traits.other_firsts[:_VARIANTS]]
+        if len(middle) > 2:
+            # It may be a maiden name, or the name that they go by.
+            names += [(first, middle), (middle, last)]
+        # Sorted, so that swapped fields meet.
         weak += [f"name:{min(name)}:{max(name)}" for name in names]
-        weak.append(f"initial:{first[0]}:{last}:{state}")
+        weak.append(f"initial:{first[0]}:{last}")
     if len(first) > 1:
         weak += [f"first at:{first}:{locality}" for locality in localities]
+        loose += [f"first in:{first}:{traits.place.state}"] if traits.place.state else []
+        loose += [f"starts:{first[:3]}:{last[:3]}"] if last else []
     if traits.birth:
         weak += [f"born:{traits.birth}:{name[:2]}" for name in (first, last) if name]
-    return tuple(sorted({*keys, *(_key(text, _WEAK) for text in weak)}))
+    return tuple(sorted({*keys, *(_key(text, _WEAK) for text in weak), *(_key(text, _LOOSE) for text in loose)}))

@@ -4,17 +4,25 @@ from functools import lru_cache
 from typing import Literal
 
 from jellyfish import metaphone
-from rapidfuzz.distance import OSA
+from rapidfuzz.distance import OSA, JaroWinkler
 
 from app.matching.traits import Traits
-from app.records.nicknames import related_names
+from app.records.nicknames import are_short_for_one_name, related_names
 
-GivenLikeness = Literal["same", "nickname", "typo", "lookalike", "initial", "different"]
+GivenLikeness = Literal["same", "nickname", "typo", "longer form", "lookalike", "initial", "different"]
+SurnameLikeness = Literal["typo", "lookalike", "part", "different"]
 
 
 def is_typo(one: str, other: str) -> bool:
     length = max(len(one), len(other))
     allowed = 0 if length < 4 else 1 if length < 9 else 2
+    return OSA.distance(one, other, score_cutoff=allowed) <= allowed
+
+
+def _is_garbled(one: str, other: str) -> bool:
+    """One slip more than a typo."""
+    length = max(len(one), len(other))
+    allowed = 0 if length < 3 else 1 if length < 6 else 2 if length < 10 else 3
     return OSA.distance(one, other, score_cutoff=allowed) <= allowed
 
 
@@ -28,12 +36,30 @@ def given_likeness(one: str, other: str) -> GivenLikeness:
     related = related_names(one)
     if other in related:
         return "nickname"
-    if is_typo(one, other):
-        if not (related and related_names(other)):
-            return "typo"
-        # Both are names in their own right: Sara and Sarah, but not Mary and Mark.
-        return "lookalike" if metaphone(one) == metaphone(other) else "different"
-    return "lookalike" if len(short) > 2 and long.startswith(short) else "different"
+    if _is_garbled(one, other):
+        if related and related_names(other):
+            # Both are names in their own right: Sara and Sarah, but not Mary and Mark.
+            return "lookalike" if metaphone(one) == metaphone(other) else "different"
+        return "typo" if is_typo(one, other) else "lookalike"
+    if len(short) > 2 and long.startswith(short):
+        return "longer form"
+    return "lookalike" if related and related_names(other) and are_short_for_one_name(one, other) else "different"
+
+
+def are_remotely_alike(one: str, other: str) -> bool:
+    """Too little by itself, but enough beside one birth date."""
+    if metaphone(one) == metaphone(other):
+        return True
+    return JaroWinkler.similarity(one, other) >= 0.7 and not (related_names(one) and related_names(other))
+
+
+def surname_likeness(one: str, other: str) -> SurnameLikeness:
+    """Of two that differ. Short names that are one letter apart are often both real: Chen and Chan."""
+    short, long = (one, other) if len(one) <= len(other) else (other, one)
+    if _is_garbled(one, other):
+        return "typo" if len(long) > 5 and OSA.distance(one, other) == 1 else "lookalike"
+    # Some feeds write a double surname as one word.
+    return "part" if len(short) > 3 and (long.startswith(short) or long.endswith(short)) else "different"
 
 
 def share_a_given_name(one: Traits, other: Traits) -> bool:
@@ -44,23 +70,51 @@ def share_a_given_name(one: Traits, other: Traits) -> bool:
 
 
 def _goes_by(one: Traits, other: Traits) -> bool:
-    names = (other.middle, *other.other_firsts)
+    names = (other.middle, *other.middles, *other.other_firsts)
+    if (one.first_initial, one.middle_initial) == (other.middle_initial, other.first_initial) and (
+        given_likeness(one.first, other.middle) != "different" != given_likeness(one.middle, other.first)
+    ):
+        return one.last == other.last
     if any(len(name) > 1 and given_likeness(one.first, name) in ("same", "nickname") for name in names):
         return True
-    return one.first == other.last and one.last == other.first
+    return are_swapped(one, other)
+
+
+def are_swapped(one: Traits, other: Traits) -> bool:
+    """One's first name and surname are in each other's fields."""
+    if one.first == other.last and other.first and one.last:
+        return given_likeness(one.last, other.first) != "different"
+    return (
+        bool(one.first and other.last)
+        and one.last == other.first
+        and given_likeness(one.first, other.last) != "different"
+    )
+
+
+def share_a_middle_name(one: Traits, other: Traits) -> bool:
+    ones, others = one.middles or (one.middle,), other.middles or (other.middle,)
+    return any(given_likeness(name, another) != "different" for name in ones for another in others)
 
 
 def share_a_surname(one: Traits, other: Traits) -> bool:
-    if not one.last or not other.last or is_typo(one.last, other.last):
+    if not one.last or not other.last or one.last == other.last:
         return True
-    swapped = one.last == other.first and other.last == one.first
-    return swapped or one.last in (other.middle, *other.other_lasts) or other.last in (one.middle, *one.other_lasts)
+    if surname_likeness(one.last, other.last) != "different" or are_swapped(one, other):
+        return True
+    return _keeps_surname(one, other) or _keeps_surname(other, one)
+
+
+def _keeps_surname(one: Traits, other: Traits) -> bool:
+    kept = (one.middle, *one.middles, *one.other_lasts)
+    return other.last in kept or not set(other.other_lasts).isdisjoint((*kept, one.last))
 
 
 def are_unlike(one: Traits, other: Traits) -> bool:
     """Whether the names rule out one person, even beside a common identifier. Women's surnames often change."""
     if one.kind and other.kind and one.kind != other.kind:
         return True
+    if one.birth and one.birth == other.birth and one.national_id and one.national_id == other.national_id:
+        return False
     if not share_a_given_name(one, other):
         return True
     if share_a_surname(one, other):

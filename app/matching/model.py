@@ -8,56 +8,114 @@ import msgspec
 import numpy as np
 from msgspec import Struct
 
-from app.matching.comparisons import COMPARISONS
-from app.matching.pairs import Integers, Pairs
+from app.matching.comparisons import LEVELS, Compared
+from app.matching.pairs import Integers, Pairs, Records
+from app.matching.rarity import RARITIES, Tier, discounts_of
+from app.matching.thresholds import to_score
 
-_NAME_FIELDS = {"first name": "first", "last name": "last"}
+# In bits, by comparison and level.
+Weights = dict[str, dict[str, float]]
+# What each comparison, the prior and the relatives add to the scores of some pairs.
+Parts = dict[str, Integers]
 
-
-def to_score(weight: float) -> int:
-    """Scores are hundredths of a bit. As integers, they add up the same in any order and on any machine."""
-    return round(weight * 100)
-
-
-class Tier(Struct):
-    weight: float
-    names: str
+_SAME_FIRST, _OTHER_MIDDLE = LEVELS["first name"].index("same"), LEVELS["middle name"].index("different")
 
 
-class Model(Struct, dict=True):
-    format: Literal[1]
+class Pairing(Struct, omit_defaults=True):
+    """What holds between two large sources, or within one."""
+
+    sources: tuple[str, str]
     prior: float
-    threshold: float
-    # A record that two incompatible groups want within this many bits of each other joins neither.
-    margin: float
+    # Added for each of the two that has one record per person: a record's one candidate there is then either its
+    # match, or the record is among the few that the source lacks.
+    if_unique: tuple[float, float]
+    # Where they have enough people in common to show how their records differ.
+    weights: Weights | None = None
+
+
+class Model(Struct, dict=True, eq=False):
+    format: Literal[1]
+    # The log odds that two records are one practitioner, before anything is compared.
+    prior: float
     # The most records of one block that are all compared with each other.
     block_limit: int
-    weights: dict[str, dict[str, float]]
+    # Relatives share a surname and a practice. So unless the given names agree in full, this is the most that prior,
+    # first name, surname and place come to together, by the level of the first name.
+    relatives: dict[str, float]
+    # For a level that depends on how common a value is, the weight of the rarest. `common` has what comes off.
+    weights: Weights
     common: dict[str, list[Tier]]
+    pairings: list[Pairing] = []
+    # For sources that seldom repeat a person: the weight against joining two groups that each have a record there.
+    repeats: dict[str, float] = {}
 
-    @property
-    def floor(self) -> int:
-        """The least score that can change a grouping."""
-        return to_score(self.threshold - self.margin)
+    def score(self, compared: Compared) -> Integers:
+        scores = [sum(self.weigh(some, self.discounts(some)).values()) for some in compared.in_slices()]
+        return np.concatenate([np.zeros(0, np.int64), *scores])
 
-    def score(self, pairs: Pairs) -> Integers:
-        total = np.full(len(pairs.left), to_score(self.prior), np.int64)
-        for name, compare in COMPARISONS.items():
-            levels = compare(pairs)
-            total += np.select(list(levels.values()), [to_score(self.weights[name][level]) for level in levels])
-            if name in self._discounts:
-                total += self._discount(pairs, name, levels["same"])
-        return total
+    def weigh(self, compared: Compared, discounts: Parts) -> Parts:
+        pairs, levels = compared
+        pairing, unique = self._pairing_of(pairs), pairs.records.unique
+        priors = [self.prior] + [
+            one.prior + one.if_unique[0] * (one.sources[0] in unique) + one.if_unique[1] * (one.sources[1] in unique)
+            for one in self.pairings
+        ]
+        parts = {"prior": np.array([*map(to_score, priors)])[pairing]}
+        parts |= {name: self._scores[name][pairing, found] + discounts.get(name, 0) for name, found in levels.items()}
+        together = parts["prior"] + parts["first name"] + parts["last name"] + parts["place"]
+        most = np.array([to_score(self.relatives[level or "missing"]) for level in LEVELS["first name"]])
+        doubtful = (levels["first name"] != _SAME_FIRST) | (levels["middle name"] == _OTHER_MIDDLE)
+        parts["relatives"] = np.minimum(most[levels["first name"]] - together, 0) * doubtful
+        return parts
 
-    def _discount(self, pairs: Pairs, name: str, same: np.ndarray) -> Integers:
-        discounts = self._discounts[name]
-        return pairs.by_values(_NAME_FIELDS[name], same, lambda value, _: discounts.get(value, 0))
+    def discounts(self, compared: Compared) -> Parts:
+        """By comparison, what is taken off for common values."""
+        pairs, levels = compared
+        found = {name: np.zeros(len(pairs), np.int64) for name in RARITIES}
+        for name, rarities in RARITIES.items():
+            for level, rarity in rarities.items():
+                chosen = np.flatnonzero(levels[name] == LEVELS[name].index(level))
+                if len(chosen) and rarity.table in self.common:
+                    own = self._own_discounts(pairs.records, rarity.table)
+                    found[name][chosen] = np.minimum(own[pairs.left[chosen]], own[pairs.right[chosen]])
+        return found
+
+    def _pairing_of(self, pairs: Pairs) -> Integers:
+        """For each pair, the number of its pairing from 1, or 0 where its sources have none."""
+        places, numbers = self._pairing_numbers
+        records = pairs.records
+        place_of = np.array([places.get(name, 0) for name in records.source_names], np.int64)
+        return numbers[place_of[records.sources[pairs.left]], place_of[records.sources[pairs.right]]]
+
+    def _own_discounts(self, records: Records, table: str) -> Integers:
+        return records.kept((table, self), lambda: discounts_of(records, table, self._discounts[table]))
+
+    @cached_property
+    def _pairing_numbers(self) -> tuple[dict[str, int], Integers]:
+        names = sorted({name for pairing in self.pairings for name in pairing.sources})
+        places = {name: place for place, name in enumerate(names, 1)}
+        numbers = np.zeros((len(names) + 1, len(names) + 1), np.int64)
+        for number, pairing in enumerate(self.pairings, 1):
+            one, other = (places[name] for name in pairing.sources)
+            numbers[one, other] = numbers[other, one] = number
+        return places, numbers
+
+    @cached_property
+    def _scores(self) -> Parts:
+        """By comparison, pairing and level."""
+        tables = [self.weights, *(pairing.weights or self.weights for pairing in self.pairings)]
+        return {
+            name: np.array([[0, *(to_score(weights[name][level]) for level in levels[1:])] for weights in tables])
+            for name, levels in LEVELS.items()
+        }
 
     @cached_property
     def _discounts(self) -> dict[str, dict[str, int]]:
         return {
-            field: {name: to_score(tier.weight) for tier in tiers for name in tier.names.split()}
-            for field, tiers in self.common.items()
+            table: {
+                value: score for tier in tiers for score in [to_score(tier.weight)] for value in tier.values.split()
+            }
+            for table, tiers in self.common.items()
         }
 
 

@@ -1,6 +1,6 @@
 """Pairs of records as columns, so that a million pairs and one pair are scored by the same code."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from operator import attrgetter
 from typing import Any
 
@@ -12,21 +12,68 @@ from app.matching.traits import Traits
 
 Mask = NDArray[np.bool_]
 Integers = NDArray[np.int64]
+Floats = NDArray[np.float64]
+
+
+def sums(numbers: NDArray[Any], amounts: Floats, size: int = 0) -> Floats:
+    """For each number from 0, the total of the amounts beside it."""
+    return np.bincount(numbers, amounts, size).astype(np.float64, copy=False)
+
+
+class Records:
+    """What is worked out for each record is kept, however many pairs it is in."""
+
+    def __init__(
+        self,
+        traits: Sequence[Traits],
+        sources: Sequence[str],
+        blocks: Mapping[int, BlockState],
+        unique: Collection[str],
+    ) -> None:
+        """`blocks` has the state of each key of theirs that is not open. `unique` sources have one record a person."""
+        self.traits, self.blocks, self.unique = traits, blocks, unique
+        self.source_names = sorted(set(sources))
+        numbers = {name: number for number, name in enumerate(self.source_names)}
+        self.sources = np.fromiter(map(numbers.__getitem__, sources), np.int64, len(sources))
+        self._columns: dict[Hashable, NDArray[Any]] = {}
+
+    def __len__(self) -> int:
+        return len(self.traits)
+
+    def values(self, field: str) -> NDArray[np.object_]:
+        return self.kept(field, lambda: np.fromiter(map(attrgetter(field), self.traits), object, len(self)))
+
+    def codes(self, field: str) -> Integers:
+        """Integers that are equal where the values are, and 0 where one is missing."""
+
+        def hashed() -> Integers:
+            column = np.fromiter(map(hash, map(attrgetter(field), self.traits)), np.int64, len(self))
+            column[column == hash(())] = hash("")
+            return column
+
+        return self.kept((field, hash), hashed)
+
+    def kept(self, name: Hashable, make: Callable[[], NDArray[Any]]) -> NDArray[Any]:
+        if name not in self._columns:
+            self._columns[name] = make()
+        return self._columns[name]
 
 
 class Pairs:
-    def __init__(
-        self, records: Sequence[Traits], left: Integers, right: Integers, blocks: Mapping[int, BlockState]
-    ) -> None:
-        """`left` and `right` index `records`. `blocks` has the state of each key of theirs that is not open."""
-        self.records, self.left, self.right, self.blocks = records, left, right, blocks
+    def __init__(self, records: Records, left: Integers, right: Integers) -> None:
+        """`left` and `right` index `records`."""
+        self.records, self.left, self.right = records, left, right
         self._codes: dict[str, tuple[Integers, Integers]] = {}
 
+    def __len__(self) -> int:
+        return len(self.left)
+
+    def where(self, chosen: Mask | Integers | slice) -> "Pairs":
+        return Pairs(self.records, self.left[chosen], self.right[chosen])
+
     def codes(self, field: str) -> tuple[Integers, Integers]:
-        """A field on each side, as integers that are equal where the values are, and 0 where one is missing."""
         if field not in self._codes:
-            column = np.fromiter(map(hash, map(attrgetter(field), self.records)), np.int64, len(self.records))
-            column[column == hash(())] = hash("")
+            column = self.records.codes(field)
             self._codes[field] = column[self.left], column[self.right]
         return self._codes[field]
 
@@ -55,28 +102,28 @@ class Pairs:
 
     def by_values(self, field: str, where: Mask, judge: Callable[[Any, Any], int]) -> Integers:
         """Calls `judge` once for each distinct pair of values among the pairs in `where`. The rest get 0."""
-        verdicts = np.zeros(len(self.left), np.int64)
+        verdicts = np.zeros(len(self), np.int64)
         chosen = np.flatnonzero(where)
         if len(chosen):
             left, right = self.codes(field)
             _, first, inverse = np.unique(left[chosen] * 31 + right[chosen], return_index=True, return_inverse=True)
-            ones, others = (map(attrgetter(field), self._take(side, chosen[first])) for side in (self.left, self.right))
+            ones, others = (self.records.values(field)[side[chosen[first]]] for side in (self.left, self.right))
             verdicts[chosen] = np.fromiter(map(judge, ones, others), np.int64, len(first))[inverse]
         return verdicts
 
     def by_records(self, where: Mask, judge: Callable[[Traits, Traits], int]) -> Integers:
         """Calls `judge` for each pair in `where`, which should be few. The rest get 0."""
-        verdicts = np.zeros(len(self.left), np.int64)
+        verdicts = np.zeros(len(self), np.int64)
         chosen = np.flatnonzero(where)
-        verdicts[chosen] = list(map(judge, self._take(self.left, chosen), self._take(self.right, chosen)))
+        ones, others = (map(self.records.traits.__getitem__, side[chosen].tolist()) for side in (self.left, self.right))
+        verdicts[chosen] = list(map(judge, ones, others))
         return verdicts
 
     def overlap(self, field: str) -> Mask:
         same = self.same(field)
-        return same | (self.by_values(field, self.both(field) & ~same, _overlap) > 0)
-
-    def _take(self, side: Integers, chosen: Integers) -> list[Traits]:
-        return [self.records[index] for index in side[chosen].tolist()]
+        lengths = self.records.kept((field, len), lambda: np.fromiter(map(len, self.records.values(field)), np.int64))
+        several = lengths[self.left] * lengths[self.right] > 1
+        return same | (self.by_values(field, several & ~same, _overlap) > 0)
 
 
 def _overlap(one: tuple[str, ...], other: tuple[str, ...]) -> bool:

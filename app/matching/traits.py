@@ -1,10 +1,15 @@
 """The parts of a record that matching looks at, folded for comparison."""
 
+import re
+from functools import lru_cache
+
+import zipcodes
 from msgspec import Struct
 
 from app.records.model import Address, Kind, Profile
 from app.records.standardize.identifiers import is_filler, license_core
-from app.records.standardize.text import fold, words
+from app.records.standardize.specialties import family_of
+from app.records.standardize.text import CACHE, fold, words
 
 _PARTICLES = frozenset({"de", "del", "la", "las", "los", "van", "von", "der", "den", "al", "el", "st", "di", "da", "y"})
 _LEGAL_FORMS = frozenset({"the", "inc", "llc", "pllc", "llp", "pc", "pa", "ltd", "corp", "corporation", "co", "and"})
@@ -32,15 +37,27 @@ class Place(Struct, frozen=True, array_like=True, gc=False):
     city: str = ""
     zip: str = ""
     street: str = ""
+    # Of the ZIP code, in hundredths of a degree. Both are 0 where it is not known.
+    north: int = 0
+    east: int = 0
+
+    @property
+    def area(self) -> str:
+        """A square of one degree."""
+        return f"{self.north // 100},{self.east // 100}" if self.north else ""
 
 
 class Traits(Struct, frozen=True, array_like=True, gc=False):
     kind: Kind = ""
+    # The first word of the given names, and the rest: feeds divide Mary Ann Lee between their fields in every way.
     first: str = ""
     middle: str = ""
     # An organization's name stands here.
     last: str = ""
+    # Former first names, and a first name of several words as one.
     other_firsts: tuple[str, ...] = ()
+    # The words of a middle name that has several.
+    middles: tuple[str, ...] = ()
     # Former surnames, and the parts of a double one.
     other_lasts: tuple[str, ...] = ()
     generation: str = ""
@@ -56,11 +73,26 @@ class Traits(Struct, frozen=True, array_like=True, gc=False):
     second_place: Place = Place()
     profession: str = ""
     specialties: tuple[str, ...] = ()
+    # The broad fields that the specialties belong to.
+    families: tuple[str, ...] = ()
+
+    @property
+    def first_initial(self) -> str:
+        return self.first[:1]
+
+    @property
+    def middle_initial(self) -> str:
+        return self.middle[:1]
+
+    @property
+    def last_initial(self) -> str:
+        return self.last[:1]
 
 
 def traits_of(profile: Profile) -> Traits:
-    first, last = fold(profile.first_name), fold(profile.last_name) or _organization(profile.organization_name)
-    firsts = _parts(profile.first_name)
+    first, *middles = (*(_given_words(profile.first_name) or ("",)), *_middle_words(profile.middle_name))
+    last = fold(profile.last_name) or _organization(profile.organization_name)
+    firsts = {fold(profile.first_name)}
     lasts = _parts(profile.last_name)
     for other in profile.other_names:
         if profile.kind == "organization":
@@ -75,9 +107,10 @@ def traits_of(profile: Profile) -> Traits:
     return Traits(
         kind=profile.kind,
         first=first,
-        middle=fold(profile.middle_name),
+        middle="".join(middles),
         last=last,
         other_firsts=tuple(sorted(firsts - {first, ""})),
+        middles=tuple(middles) if len(middles) > 1 else (),
         other_lasts=tuple(sorted(lasts - {last, ""})),
         generation="Jr" if profile.suffix == "II" else "Sr" if profile.suffix == "I" else profile.suffix,
         sex=profile.sex,
@@ -90,8 +123,22 @@ def traits_of(profile: Profile) -> Traits:
         place=places[0],
         second_place=places[1],
         profession=next((_PROFESSIONS[held] for held in profile.credentials if held in _PROFESSIONS), ""),
-        specialties=tuple(sorted({fold(held.name) or held.taxonomy for held in profile.specialties})),
+        specialties=tuple(sorted({fold(held.name) or held.taxonomy for held in profile.specialties} - {"specialist"})),
+        families=tuple(sorted({family_of(held.name, held.taxonomy) for held in profile.specialties} - {""})),
     )
+
+
+@lru_cache(maxsize=CACHE)
+def _given_words(name: str) -> tuple[str, ...]:
+    """J.R. is two initials."""
+    return words(name.replace(".", " "))
+
+
+@lru_cache(maxsize=CACHE)
+def _middle_words(name: str) -> tuple[str, ...]:
+    """So is a middle name such as BW."""
+    found = _given_words(name)
+    return tuple(found[0]) if len(found) == 1 and re.fullmatch("[^aeiouy]{2,3}", found[0]) else found
 
 
 def _parts(name: str) -> set[str]:
@@ -106,4 +153,10 @@ def _place(address: Address) -> Place:
     city = fold(address.city)
     # A city or street means something only together with what surrounds it.
     street = f"{fold(address.street)}@{address.zip[:3] or city}" if address.street else ""
-    return Place(address.state or address.country, city, address.zip, street)
+    return Place(address.state or fold(address.country), city, address.zip, street, *_position(address.zip))
+
+
+@lru_cache(maxsize=CACHE)
+def _position(zip_code: str) -> tuple[int, int]:
+    known = zipcodes.matching(zip_code) if len(zip_code) == 5 and zip_code.isdigit() else []
+    return (round(float(known[0]["lat"]) * 100), round(float(known[0]["long"]) * 100)) if known else (0, 0)

@@ -1,32 +1,40 @@
-"""The one serial stage: takes in links, regroups what they touch, and gives each group its id."""
+"""The one serial stage: takes in links and decisions, regroups what they touch, and gives each group its id.
 
-from collections.abc import Collection, Sequence
+Connected records are only ever grouped under one set of rules: any that were scored by earlier ones are scored again
+first. So a new model can take over a few practitioners at a time, while feeds go on.
+"""
+
+from collections.abc import Collection, Iterator, Sequence
 from itertools import count
 
-import msgspec
-
 from app.mappers.backend import Backend
-from app.mappers.stored import Progress
-from app.matching.blocks import OPEN, BlockState
-from app.matching.constraints import Facts
-from app.matching.grouping import group
+from app.mappers.store import ONLY, Store
+from app.mappers.stored import Census, Progress
+from app.matching.blocks import BlockState
+from app.matching.decisions import Decision
+from app.matching.division import divide
 from app.matching.ids import Group, assign_ids
-from app.matching.model import Model, to_score
+from app.matching.reviews import Review
+from app.matching.rules import Rules
+from app.pipeline.disputes import Disputes
 from app.pipeline.graph import Graph
-from app.pipeline.link import read_blocks, score_records
-from app.pipeline.messages import Grouped, Linked, Message, Scored, decode, encode
+from app.pipeline.messages import Grouped, Linked, Message, decode, encode
+from app.pipeline.rules import current_rules
 from app.records.model import split_ref
 
 
 class _Memo(Message):
     next_id: int = 1
+    # The last decision that was taken in.
+    decision: int = 0
+    census: Census = Census()
     # What the step passed on.
     ids: tuple[int, ...] = ()
 
 
 class Grouper:
-    def __init__(self, backend: Backend, model: Model) -> None:
-        self._backend, self._store, self._model = backend, backend.store, model
+    def __init__(self, backend: Backend) -> None:
+        self._backend, self._store = backend, backend.store
         # The stored block states, as of the step with this revision.
         self._states: dict[int, BlockState] = {}
         self._states_at: int | None = None
@@ -40,99 +48,106 @@ class Grouper:
             self._states = dict(store.block_states.scan())
         self._states_at = None
 
-        records = {record.ref: record for record in sorted(_records(messages), key=lambda record: record.revision)}
-        rescored, states = self._settle_blocks(messages)
+        rules, decisions = current_rules(store), list(_decisions_after(store, memo.decision))
         graph = Graph(store)
-        changed = graph.apply((records | rescored).values(), rescored)
-        changed.update(ref for message in messages for ref in message.refresh)
+        disputes = Disputes(self._backend, rules, self._states, graph.nodes)
+        graph.note(decisions)
+        changed, touched = _take_in(messages, graph, disputes, rules.version)
         ids = count(memo.next_id)
-        groups = self._regroup(graph, changed, ids, step.revision)
+        regrouping = _Regrouping(graph, rules, changed, ids, step.revision)
+        regrouping.run(touched, store.unique_among({split_ref(ref)[0] for ref in graph.nodes}))
 
         carried = memo.ids if step.previous != passed_on else ()
-        output = Grouped(list({*groups, *carried}), revision=step.revision)
+        output = Grouped(list({*regrouping.groups, *carried}), revision=step.revision)
         parts = {part for message in messages for part in message.parts}
         progress = Progress(step.revision, self._backend.log.lanes)
+        census = Census(memo.census.records + graph.more_records, memo.census.practitioners + regrouping.more_groups)
+        closed = store.reviews.get(regrouping.earlier_reviews - regrouping.reviews.keys())
         store.commit(
             step,
-            encode(_Memo(next(ids), tuple(output.ids))),
+            encode(_Memo(next(ids), memo.decision + len(decisions), census, tuple(output.ids))),
             store.grouped_parts.changes(dict.fromkeys(parts - store.grouped_parts.get(parts).keys(), progress)),
-            store.groups.changes(groups),
+            store.groups.changes(regrouping.groups),
             store.nodes.changes({ref: graph.nodes[ref] for ref in graph.dirty}),
-            store.block_states.changes(
-                {key: state for key, state in states.items() if state != OPEN},
-                [key for key, state in states.items() if state == OPEN],
-            ),
+            store.reviews.changes(regrouping.reviews, closed),
+            store.closed_reviews.changes(closed),
+            store.census.changes({ONLY: census}),
+            disputes.changes(),
         )
         self._states_at = step.revision
         return output
 
-    def _settle_blocks(self, messages: Sequence[Linked]) -> tuple[dict[str, Scored], dict[int, BlockState]]:
-        """Links depend on the states of blocks. Where a worker saw one otherwise than it is stored, looks again.
 
-        Returns the records scored again, and the states that changed.
-        """
-        disputed = {key for message in messages for key in message.vacated if key in self._states}
-        refs = {ref for message in messages for ref in message.rescore}
-        for message in messages:
-            self._collect_disputes(message, disputed, refs)
-        rescored: dict[str, Scored] = {}
-        changes: dict[int, BlockState] = {}
-        while disputed or refs:
-            seen = read_blocks(self._store, self._model.block_limit, disputed, {})[1]
-            moved = {key: seen.get(key, OPEN) for key in disputed if seen.get(key) != self._states.get(key)}
-            changes.update(moved)
-            for key, state in moved.items():
-                self._states[key] = state
-                if state == OPEN:
-                    del self._states[key]
-            refs.update(ref for members in self._store.alternate_keys.get(moved).values() for ref in members)
-            again = score_records(self._backend, self._model, sorted(refs))
-            rescored.update({record.ref: record for record in again.records})
-            disputed, refs = set(), set()
-            self._collect_disputes(again, disputed, refs)
-        return rescored, changes
+def _decisions_after(store: Store, number: int) -> Iterator[Decision]:
+    size = 1
+    while True:
+        wanted = range(number + 1, number + 1 + size)
+        found = store.decisions.get(wanted)
+        for number in wanted:
+            if number not in found:
+                return
+            yield found[number]
+        size = 64
 
-    def _collect_disputes(self, linked: Linked, keys: set[int], refs: set[str]) -> None:
-        held = {key for record in linked.records for key in record.keys}
-        special = held & linked.blocks.keys() | {key for key in held if key in self._states}
-        if disputed := {key for key in special if linked.blocks.get(key) != self._states.get(key)}:
-            keys.update(disputed)
-            refs.update(record.ref for record in linked.records if not disputed.isdisjoint(record.keys))
 
-    def _regroup(self, graph: Graph, changed: Collection[str], ids: "count[int]", revision: int) -> dict[int, Group]:
-        """Returns the groups that have changed, or hold a record that has."""
-        components = list(graph.components(graph.dirty | set(changed)))
-        sources = self._store.settings_of({split_ref(ref)[0] for ref in graph.nodes})
-        sole = {name: frozenset([name]) for name, source in sources.items() if source.unique}
-        threshold, margin = to_score(self._model.threshold), to_score(self._model.margin)
-        written = {}
-        for refs, held in components:
-            facts: dict[str, Facts] = {}
-            for ref in refs:
-                if own := graph.nodes[ref].facts:
-                    sole_in = sole.get(split_ref(ref)[0]) if sole else None
-                    facts[ref] = msgspec.structs.replace(own, sole_in=sole_in) if sole_in else own
-            edges = [
-                (link.score, ref, other)
-                for ref in facts
-                for other, link in graph.nodes[ref].links.items()
-                if ref < other and other in facts
-            ]
-            parts = group(facts, edges, threshold, margin)
+def _take_in(messages: Sequence[Linked], graph: Graph, disputes: Disputes, version: int) -> tuple[set[str], set[str]]:
+    """Returns the records whose content has changed, and all that must be regrouped."""
+    reported = sorted((record for one in messages for record in one.records), key=lambda record: record.revision)
+    outdated = [record.ref for one in messages if one.rules != version for record in one.records]
+    rescored = disputes.settle(messages, [*outdated, *(ref for one in messages for ref in one.rescore)])
+    changed = graph.apply(({record.ref: record for record in reported} | rescored).values(), rescored, version)
+    changed.update(ref for one in messages for ref in one.refresh)
+    touched = changed.union(*(one.regroup for one in messages))
+    while True:
+        graph.load_around(touched)
+        stale = [ref for ref, node in graph.nodes.items() if node.facts and node.rules != version]
+        if not stale:
+            return changed, touched | graph.dirty
+        rescored = disputes.settle([], stale)
+        changed |= graph.apply(rescored.values(), rescored, version)
+
+
+class _Regrouping:
+    def __init__(self, graph: Graph, rules: Rules, changed: Collection[str], ids: "count[int]", revision: int) -> None:
+        self._graph, self._rules, self._changed, self._ids, self._revision = graph, rules, changed, ids, revision
+        # Those that have changed, or hold a record that has.
+        self.groups: dict[int, Group] = {}
+        self.more_groups = 0
+        self.reviews: dict[str, Review] = {}
+        self.earlier_reviews: set[str] = set()
+
+    def run(self, touched: Collection[str], unique: Collection[str]) -> None:
+        graph = self._graph
+        for refs, held in list(graph.components(touched)):
+            facts = {ref: own for ref in refs if (own := graph.nodes[ref].facts)}
+            division = divide(facts, graph.edges(facts), unique, graph.decisions_of(refs), self._rules)
+            self._file(refs, division.reviews)
             before = {number: graph.groups[number] for number in held}
+            self.more_groups += len(division.parts) - sum(bool(old.members) for old in before.values())
             npis = {ref: own.npi for ref, own in facts.items()}
-            for number, found in assign_ids(parts, before, npis, changed, ids.__next__).items():
-                old = before.get(number)
-                found.revision = old.revision if old else 0
-                if found != old or any(ref in changed for ref in found.members):
-                    found.revision = revision
-                    written[number] = found
-                for ref in found.members:
-                    if graph.nodes[ref].practitioner != number:
-                        graph.nodes[ref].practitioner = number
-                        graph.dirty.add(ref)
-        return written
+            for number, found in assign_ids(division.parts, before, npis, self._changed, self._ids.__next__).items():
+                found.overrides = division.overrides.get(found.members[0], ()) if found.members else ()
+                self._keep(number, found, before.get(number))
 
+    def _keep(self, number: int, found: Group, old: Group | None) -> None:
+        found.revision = old.revision if old else 0
+        if found != old or any(ref in self._changed for ref in found.members):
+            found.revision = self._revision
+            self.groups[number] = found
+        for ref in found.members:
+            if self._graph.nodes[ref].practitioner != number:
+                self._graph.nodes[ref].practitioner = number
+                self._graph.dirty.add(ref)
 
-def _records(messages: Sequence[Linked]) -> list[Scored]:
-    return [record for message in messages for record in message.records]
+    def _file(self, refs: Sequence[str], reviews: Sequence[Review]) -> None:
+        by_ref: dict[str, tuple[str, ...]] = {}
+        for review in reviews:
+            self.reviews[review.id] = review
+            for ref in review.pair:
+                by_ref[ref] = (*by_ref.get(ref, ()), review.id)
+        for ref in refs:
+            node = self._graph.nodes[ref]
+            self.earlier_reviews.update(node.reviews)
+            if node.reviews != by_ref.get(ref, ()):
+                node.reviews = by_ref.get(ref, ())
+                self._graph.dirty.add(ref)

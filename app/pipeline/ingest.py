@@ -41,6 +41,7 @@ def ingest(backend: Backend, lane: int, parcels: Sequence[Parcel], passed_on: in
     file_letters(backend, work.letters)
     output, writes = work.result()
     output.parts, output.observations = list(tallies), work.observations(lane)
+    output.regroup = [ref for parcel in fresh.values() for ref in parcel.regroup]
     if step.memo and step.previous != passed_on:
         output = Stored.joining([decode(step.memo, Stored), output])
     store.commit(step, encode(output), store.tallies.changes(tallies), *writes)
@@ -77,7 +78,7 @@ class _Ingestion:
         self._shapes: dict[str, Counter[int | None]] = defaultdict(Counter)
 
     def take(self, parcel: Parcel) -> Tally:
-        tally = Tally()
+        tally = Tally(unchanged=len(parcel.regroup))
         for entry in parcel.entries:
             ref = make_ref(parcel.source, entry.record_id)
             before = self._heads.get(ref)

@@ -40,6 +40,8 @@ class Parcel(Message):
     origin: str
     as_of: int | None
     entries: list[Entry]
+    # Records of any source for the grouper to look at again.
+    regroup: list[str] = []
 
 
 class Observation(Struct):
@@ -66,6 +68,8 @@ class Stored(Message):
     relink: list[str] = []
     # Records whose groups and golden values may have changed, though their links have not.
     refresh: list[str] = []
+    # Records that have not changed, but may be grouped otherwise under a new decision or model.
+    regroup: list[str] = []
     # Keys that a record has given up.
     vacated: list[int] = []
     # The parts of batches that are done once all this has been published.
@@ -74,7 +78,7 @@ class Stored(Message):
 
     @classmethod
     def joining(cls, messages: Sequence["Stored"]) -> "Stored":
-        lists = zip(*((one.relink, one.refresh, one.vacated, one.parts) for one in messages), strict=True)
+        lists = zip(*((one.relink, one.refresh, one.regroup, one.vacated, one.parts) for one in messages), strict=True)
         joined = cls(*(list(dict.fromkeys(chain(*same))) for same in lists))
         joined.observations = [seen for one in messages for seen in one.observations]
         return joined
@@ -98,8 +102,11 @@ class Linked(Message):
     # Records that the grouper must score itself.
     rescore: list[str] = []
     refresh: list[str] = []
+    regroup: list[str] = []
     vacated: list[int] = []
     parts: list[str] = []
+    # The version of the rules that the records were scored by.
+    rules: int = 0
 
 
 class Grouped(Message):

@@ -5,9 +5,8 @@ Every write carries the group's revision, so any number of workers may publish a
 
 from collections.abc import Iterator, Mapping, Sequence
 
-import msgspec
-
 from app.golden.consolidate import consolidate
+from app.golden.overrides import Override
 from app.golden.survivorship import Witness
 from app.lots import in_lots
 from app.mappers.backend import Backend
@@ -17,12 +16,11 @@ from app.matching.ids import Group
 from app.pipeline.failures import isolate
 from app.pipeline.letters import file_stored_records
 from app.pipeline.messages import Grouped
-from app.records.model import Profile, split_ref
+from app.records.model import split_ref
 from app.search.document import Document, document_of
 
 # Practitioners built at once, which bounds memory.
 _SLICE = 5000
-_decode_profile = msgspec.json.Decoder(Profile).decode
 
 
 def publish(backend: Backend, messages: Sequence[Grouped]) -> None:
@@ -57,14 +55,14 @@ def _with_documents(store: Store, groups: Mapping[int, Group]) -> Iterator[tuple
 def build(store: Store, groups: Mapping[int, Group]) -> Iterator[tuple[int, Published]]:
     heads = store.heads.get([ref for group in groups.values() for ref in group.members])
     sources = store.settings_of({split_ref(ref)[0] for ref in heads})
+    decisions = store.decisions.get({one for group in groups.values() for one in group.overrides})
+    overrides = {key: Override(key, one.field, one.profile) for key, one in decisions.items() if one.profile}
     for number, group in groups.items():
         witnesses = []
         for ref in group.members:
             # A record deleted since the grouper's step is left out. The grouper is about to hear of it.
             if (head := heads.get(ref)) and head.traits:
                 source, record_id = split_ref(ref)
-                witnesses.append(Witness(sources[source], record_id, head.standing.day, _decode_profile(head.profile)))
-        yield (
-            number,
-            Published(group.revision, consolidate(number, witnesses) if witnesses else None, group.merged_into),
-        )
+                witnesses.append(Witness(sources[source], record_id, head.standing.day, head.read_profile()))
+        golden = consolidate(number, witnesses, [overrides[one] for one in group.overrides]) if witnesses else None
+        yield number, Published(group.revision, golden, group.merged_into)

@@ -12,7 +12,6 @@ from pathlib import Path
 
 from app.mappers.backend import Backend
 from app.mappers.log import TOPICS, Message, Queue, Topic, Work
-from app.matching.model import built_in
 from app.pipeline.activity import observe
 from app.pipeline.failures import outlast
 from app.pipeline.group import Grouper
@@ -30,7 +29,7 @@ IDLE_SECONDS = 0.01
 class Runner:
     def __init__(self, backend: Backend, queue: Queue) -> None:
         self._backend, self._queue = backend, queue
-        self._grouper = Grouper(backend, built_in())
+        self._grouper = Grouper(backend)
 
     def take_turn(self, earliest_first: bool = False) -> bool:
         """Does one stage's oldest work, where no other process is at it. Returns whether there was any."""
@@ -67,9 +66,9 @@ class Runner:
         if work.topic == "records":
             stored, revision = ingest(backend, 0, decode_all(backend, work.bodies, Parcel), work.passed_on)
             observe(backend.store, stored.observations)
-            return Message(0, encode(stored), len(stored.relink) + len(stored.refresh)), revision
+            return Message(0, encode(stored), sum(map(len, (stored.relink, stored.refresh, stored.regroup)))), revision
         if work.topic == "stored":
-            linked = link(backend, built_in(), decode_all(backend, work.bodies, Stored))
+            linked = link(backend, decode_all(backend, work.bodies, Stored))
             grouped = self._grouper.step([linked], work.passed_on)
             return Message(0, encode(grouped), len(grouped.ids)), grouped.revision
         publish(backend, decode_all(backend, work.bodies, Grouped))

@@ -8,7 +8,7 @@ import falcon
 import falcon.asgi
 
 from app.mappers.backend import Backend
-from app.rest import activity, dead_letters, openapi, practitioners, problems, records, sources
+from app.rest import activity, dead_letters, matching, openapi, practitioners, problems, records, sources, stewards
 from app.rest.bodies import Arrival
 from app.rest.operations import ANYONE, Call, Operation
 from app.rest.resources import Bodies, Health, Resource
@@ -22,6 +22,8 @@ def get_openapi(call: Call) -> dict[str, Any]:
 OPERATIONS = [
     *records.OPERATIONS,
     *practitioners.OPERATIONS,
+    *matching.OPERATIONS,
+    *stewards.OPERATIONS,
     *sources.OPERATIONS,
     *activity.OPERATIONS,
     *dead_letters.OPERATIONS,

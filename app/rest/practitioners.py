@@ -28,7 +28,7 @@ def search_practitioners(call: Call) -> practitioners.SearchPage:
     query = call.query
     filters = {facet: value for facet in FACETS if (value := getattr(query, facet))}
     page = practitioners.search(call.backend, query.q, filters, query.limit, query.cursor, query.facets)
-    page.results = [_visible(call, found) for found in page.results]
+    page.results = [visible(call, found) for found in page.results]
     return page
 
 
@@ -37,10 +37,10 @@ def get_practitioner(call: Call) -> Practitioner | Redirect:
     found = practitioners.find(call.backend.store, call.path["id"])
     if parse_id(call.path["id"]) not in (None, parse_id(found.id)):
         return Redirect(f"/v1/practitioners/{found.id}")
-    return _visible(call, found)
+    return visible(call, found)
 
 
-def _visible(call: Call, found: Practitioner) -> Practitioner:
+def visible(call: Call, found: Practitioner) -> Practitioner:
     return found if call.key.role in STEWARDS else redact(found)
 
 

@@ -8,7 +8,7 @@ from contextlib import contextmanager, nullcontext
 
 from msgspec import Struct, structs
 
-from app.errors import NotFound
+from app.errors import NotFound, Unavailable
 from app.mappers.backend import Backend
 from app.mappers.log import Queue
 from app.mappers.store import Store, part_name
@@ -77,15 +77,34 @@ def status_of(store: Store, batch: Batch) -> BatchStatus:
 
 class Waiter:
     def __init__(self, backend: Backend) -> None:
-        # Imported here, as reading a batch's status must not pay for loading the stages.
-        from app.pipeline.runner import Runner
+        self._backend, self._runner = backend, None
+        if isinstance(backend.log, Queue):
+            # Imported here, as reading a batch's status must not pay for loading the stages.
+            from app.pipeline.runner import Runner
 
-        self._backend = backend
-        self._runner = Runner(backend, backend.log) if isinstance(backend.log, Queue) else None
+            self._runner = Runner(backend, backend.log)
 
-    def until(self, done: Callable[[], bool]) -> None:
+    def until_searchable(self, batch: Batch, parts: range | None = None, deadline: float = math.inf) -> None:
+        """Raises Unavailable at the deadline, which is by the monotonic clock."""
+        self._until({part_name(batch.id, part) for part in (range(batch.parts) if parts is None else parts)}, deadline)
+
+    def until_caught_up(self) -> list[Batch]:
+        """Waits for every batch accepted so far, and returns them. A part that the log has lost is not waited for."""
+        batches = [batch for _, batch in self._backend.store.batches.scan()]
+        parts = {part_name(batch.id, part) for batch in batches for part in range(batch.parts)}
+        self._until(parts, math.inf, self._backend.log.is_drained)
+        return batches
+
+    def _until(self, parts: set[str], deadline: float, is_hopeless: Callable[[], bool] = bool) -> None:
+        def done() -> bool:
+            hopeless = is_hopeless()
+            parts.difference_update(self._backend.store.searchable(parts))
+            return hopeless or not parts
+
         hint_at = time.monotonic() + _HINT_SECONDS
         while not outlast(done, _PATIENCE_SECONDS):
+            if time.monotonic() > deadline:
+                raise Unavailable("The workers have not yet caught up with an earlier change")
             if self._runner is None:
                 time.sleep(_CLUSTER_PAUSE_SECONDS)
                 if time.monotonic() > hint_at:
@@ -94,15 +113,6 @@ class Waiter:
                         log.warning("The workers are making no progress. Is `masterfile worker` running?")
             elif not self._runner.take_turn(earliest_first=True):
                 time.sleep(_PAUSE_SECONDS)
-
-    def until_searchable(self, batch: Batch, parts: range | None = None) -> None:
-        waiting = {part_name(batch.id, part) for part in (range(batch.parts) if parts is None else parts)}
-
-        def done() -> bool:
-            waiting.difference_update(self._backend.store.searchable(waiting))
-            return not waiting
-
-        self.until(done)
 
     @contextmanager
     def at_rest(self) -> Iterator[bool]:

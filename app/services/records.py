@@ -83,6 +83,16 @@ def push(
     return intake.flush()
 
 
+def read_one(body: bytes, encoding: str) -> dict[str, Any]:
+    """A JSON object, within the limits of any record."""
+    if len(body) > limits.RECORD_BYTES:
+        raise TooLarge(f"A record may have {limits.RECORD_BYTES:,} bytes")
+    rows = read_feed(io.BytesIO(body), "json", encoding).sample
+    if len(rows) != 1 or rows[0].fault:
+        raise BadInput(rows[0].fault if len(rows) == 1 else "Send one record, as a JSON object")
+    return dict(rows[0].raw)
+
+
 def delete(backend: Backend, source_name: str, record_id: str, idempotency_key: str | None = None) -> Batch:
     """A record that is not known may still be on its way, so that is no error."""
     record_id = _stored_id(record_id)

@@ -1,22 +1,11 @@
-"""Sets up the log, store and index, and rebuilds search from the store."""
+"""Rebuilds search from the store."""
 
 from collections.abc import Iterator
 from contextlib import nullcontext
 
 from app.mappers.backend import Backend
 from app.mappers.log import Queue
-from app.pipeline.failures import outlast
 from app.search.document import Document, document_of
-
-
-def initialize(backend: Backend) -> None:
-    """Creates what is missing and migrates what is old. Safe to repeat."""
-    backend.store.rows.migrate()
-    backend.log.migrate()
-    # A new Kafka cluster sets up its consumer offsets when first asked for them, and cannot answer until it has.
-    outlast(backend.log.backlog, 60)
-    if not backend.index.exists():
-        reindex(backend)
 
 
 def reindex(backend: Backend) -> int:

@@ -7,7 +7,7 @@ from msgspec import Struct
 from app.golden.model import format_id
 from app.lots import in_lots
 from app.mappers.backend import Backend
-from app.mappers.store import Store, part_name
+from app.mappers.store import Store
 from app.mappers.stored import NULL, Batch, Head, Node, Version
 from app.pipeline.publish import build
 from app.records.versions import settle
@@ -65,20 +65,14 @@ def verify(backend: Backend) -> Report:
 def _look(backend: Backend) -> tuple[_Findings, bool]:
     """Also returns whether the pipeline was still throughout."""
     store, found, waiter = backend.store, _Findings(), Waiter(backend)
-    batches = [batch for _, batch in store.batches.scan()]
-    waiting = {part_name(batch.id, part) for batch in batches for part in range(batch.parts)}
-
-    def caught_up() -> bool:
-        drained = backend.log.is_drained()
-        waiting.difference_update(store.searchable(waiting))
-        return drained or not waiting
-
-    waiter.until(caught_up)
+    batches = waiter.until_caught_up()
     with waiter.at_rest() as held:
         before = backend.log.backlog()
         versions = _check_records(store, found)
         _check_batches(store, batches, versions, found)
         _check_practitioners(backend, found)
+        if not store.current_version().relinked:
+            found.note("A change of model was interrupted, or is under way; `masterfile models relink` ends it")
         return found, held or (before == backend.log.backlog() and not any(lane.waiting for lane in before))
 
 

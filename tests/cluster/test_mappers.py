@@ -16,7 +16,7 @@ from app.mappers.log import Message
 from app.mappers.rows import Write
 from app.mappers.store import SPECS
 from app.search.query import parse
-from app.services.reindex import initialize
+from app.services.setup import initialize
 from tests.contract.conftest import shared_cluster  # noqa: F401
 from tests.contract.test_index import document, found
 

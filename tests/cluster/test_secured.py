@@ -9,7 +9,7 @@ import pytest
 from app.errors import Unavailable
 from app.mappers.backend import open_backend
 from app.mappers.cassandra.session import Connection
-from app.services.reindex import initialize
+from app.services.setup import initialize
 from deploy.local import ServiceError, Services
 from deploy.local.security import Security
 from tests.servers import settings_from

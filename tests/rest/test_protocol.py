@@ -65,7 +65,7 @@ def test_odd_bodies_are_answered_and_accounted_for(admin, masterfile):
         headers = data.draw(st.sampled_from([{}, {}, CSV])) if operation.uploads else {}
         response = admin.request(operation.method, path_of(operation, id=letter), content=body, headers=headers)
         assert response.status_code < 500
-        waiter.until(masterfile.backend.log.is_drained)
+        waiter.until_caught_up()
 
     waiter = Waiter(masterfile.backend)
     send()

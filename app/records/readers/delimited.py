@@ -8,10 +8,11 @@ from itertools import chain, islice
 from app.errors import BadInput
 from app.records import limits
 from app.records.columns import plain_name
-from app.records.readers.header import HEADER_WITHIN, find_header, name_columns
+from app.records.readers.header import HEADER_WITHIN, PRACTITIONERS, Expected, find_header, name_columns
 from app.records.readers.lines import check_ended, check_length
 from app.records.readers.rows import Row
 
+NOT_A_RECORD = "The row is a total or a note, not a record"
 _COUNTED = r"(?:row|record|provider|practitioner|result)s?"
 _FOOTER = re.compile(
     rf"\W{{0,5}}(?:(?:(?:grand |sub-?)?totals?(?: {_COUNTED}| count)?|(?:{_COUNTED} )?count|sum)[\W\d]*$"
@@ -29,13 +30,13 @@ _Split = tuple[int, list[str], list[str], str]
 csv.field_size_limit(limits.LINE_LENGTH)
 
 
-def read_delimited(lines: Iterator[str]) -> tuple[list[str], Iterator[Row]]:
+def read_delimited(lines: Iterator[str], expected: Expected = PRACTITIONERS) -> tuple[list[str], Iterator[Row]]:
     """The columns, and the rows without their empty cells."""
     top = []
     for number, line in enumerate(islice(lines, HEADER_WITHIN), 1):
         check_length(len(line), number)
         top.append(line)
-    skipped, separator = find_header(top)
+    skipped, separator = find_header(top, expected)
     split = _split(chain(top[skipped:], lines), skipped, separator)
     header = next(split)[1]
     columns = name_columns(header)
@@ -98,7 +99,7 @@ def _rows(split: Iterator[_Split], header: list[str], columns: list[str]) -> Ite
                 raise BadInput(f"Line {number} is a second header, with other columns: load each table as its own file")
             continue
         if _is_footer(raw.values()):
-            fault = "The row is a total or a note, not a record"
+            fault = NOT_A_RECORD
         elif not fault and (len(cells) < named or "".join(cells[width:]).strip()):
             fault = f"The row has {len(cells)} cells, and the header has {width}"
             if len(cells) < named:

@@ -19,6 +19,7 @@ _BY_SPELLING = {
     _key(spelling): row["name"] for row in _ROWS for spelling in (row["name"], *row["other spellings"].split(";"))
 }
 _BY_PREFIX = {prefix: row["name"] for row in _ROWS for prefix in row["taxonomy prefixes"].split()}
+_FAMILIES = {row["name"]: row["taxonomy prefixes"][:4] for row in _ROWS}
 SEARCH_WORDS = {row["name"]: row["search words"] for row in _ROWS}
 
 
@@ -43,3 +44,9 @@ def read_taxonomy(text: str) -> str:
 @lru_cache(maxsize=CACHE)
 def taxonomy_name(code: str) -> str:
     return next((_BY_PREFIX[code[:length]] for length in range(10, 3, -1) if code[:length] in _BY_PREFIX), "")
+
+
+@lru_cache(maxsize=CACHE)
+def family_of(name: str, code: str) -> str:
+    """The first four characters of a specialty's taxonomy code, which Cardiology shares with Internal Medicine."""
+    return code[:4] or _FAMILIES.get(name) or _FAMILIES.get(read_specialty(name.partition(",")[0]), "")

@@ -1,0 +1,34 @@
+"""The pairs of which it is known whether they are one person."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+
+from app.matching.comparisons import LEVELS, Compared
+from app.matching.decisions import Decision
+from app.matching.pairs import Floats
+from app.records.standardize.identifiers import is_filler_npi
+
+
+def labels_of(compared: Compared, decisions: Iterable[Decision], places: Mapping[str, int]) -> Floats:
+    """1 for a match, 0 for two people, and NaN where it is not known. `places` gives records' numbers by ref."""
+    pairs, records = compared.pairs, compared.pairs.records
+    labels = np.full(len(pairs), np.nan)
+    labels[compared.levels["npi"] == LEVELS["npi"].index("same")] = 1
+    real = np.fromiter((bool(npi) and not is_filler_npi(npi) for npi in records.values("npi")), bool, len(records))
+    labels[pairs.differ("npi") & real[pairs.left] & real[pairs.right]] = 0
+    left, right = records.sources[pairs.left], records.sources[pairs.right]
+    labels[(left == right) & np.array([name in records.unique for name in records.source_names], bool)[left]] = 0
+
+    sides: dict[int, set[int]] = defaultdict(set)
+    verdicts = {one.number: one for one in decisions if one.action in ("same", "different")}
+    for number, decision in verdicts.items():
+        for side, refs in ((number, decision.left), (-number, decision.right)):
+            for ref in places.keys() & refs:
+                sides[places[ref]].add(side)
+    for at in np.flatnonzero(np.isin(pairs.left, list(sides)) & np.isin(pairs.right, list(sides))):
+        for side in sorted(sides[pairs.left[at]], key=abs):
+            if -side in sides[pairs.right[at]]:
+                labels[at] = verdicts[abs(side)].action == "same"
+    return labels

@@ -1,0 +1,46 @@
+"""A file of labels: which person each record is."""
+
+from typing import BinaryIO
+
+from app.errors import BadInput
+from app.records.columns import plain_name
+from app.records.model import make_ref
+from app.records.readers.delimited import NOT_A_RECORD, read_delimited
+from app.records.readers.header import Expected
+from app.records.readers.lines import read_lines
+from app.records.standardize.text import is_placeholder, undo_number
+
+_NAMES = {
+    "source": ("source", "sourcename"),
+    "record_id": ("recordid",),
+    "person": ("person", "personid", "entityid", "clusterid", "cluster", "label", "practitionerid", "npi"),
+}
+
+
+def _columns(header: list[str]) -> list[str]:
+    """Those of the three that it has."""
+    plain = {plain_name(cell[:200]): cell for cell in header}
+    found = (next((plain[name] for name in names if name in plain), None) for names in _NAMES.values())
+    return [column for column in found if column]
+
+
+_HEADER = Expected(lambda cells: len(_columns(cells)) == len(_NAMES), "has the columns source, record_id and person")
+
+
+def read_truth(stream: BinaryIO, encoding: str = "utf-8") -> dict[str, str]:
+    """Each record's person, by ref. A row with no person is left out."""
+    header, rows = read_delimited(read_lines(stream, encoding), _HEADER)
+    columns = _columns(header)
+    people: dict[str, str] = {}
+    for row in rows:
+        if row.fault == NOT_A_RECORD:
+            continue
+        if row.fault:
+            raise BadInput(f"Line {row.position}: {row.fault}")
+        source, record_id, person = (row.raw.get(column, "").strip() for column in columns)
+        if not source or not record_id:
+            raise BadInput(f"Line {row.position} has no {'record_id' if source else 'source'}")
+        person = undo_number(person).casefold()
+        if not is_placeholder(person) and people.setdefault(make_ref(source, undo_number(record_id)), person) != person:
+            raise BadInput(f"Line {row.position} gives a record a second person")
+    return people

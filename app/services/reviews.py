@@ -1,0 +1,91 @@
+"""The review queue."""
+
+import heapq
+import re
+from typing import Literal
+
+from msgspec import Struct
+
+from app.errors import BadInput, NotFound
+from app.golden.model import format_id, name_of
+from app.mappers.store import Store
+from app.matching.reviews import Obstacle, Review
+from app.matching.thresholds import probability_of
+
+Status = Literal["open", "unsure"]
+Kind = Literal["possible match", "weak link"]
+
+
+class Side(Struct):
+    practitioner_id: str
+    name: str
+    # The record that the score is for, and all on this side, as SOURCE/RECORD_ID.
+    record: str
+    records: tuple[str, ...]
+
+
+class ShownReview(Struct):
+    id: str
+    status: Status | Literal["closed"]
+    # A possible match is two practitioners. A weak link is the two sides of one.
+    kind: Kind
+    # Why a possible match is not linked.
+    obstacle: Obstacle | None
+    probability: float
+    left: Side
+    right: Side
+
+
+class ReviewPage(Struct):
+    # The most likely first.
+    results: list[ShownReview]
+    total: int
+    next_cursor: str | None
+
+
+def find_review(store: Store, review_id: str) -> tuple[Review, bool]:
+    """Also whether it is open."""
+    if re.fullmatch("[0-9a-f]{16}", review_id):
+        for table in (store.reviews, store.closed_reviews):
+            if review := table.one(review_id):
+                return review, table is store.reviews
+    raise NotFound("There is no such review")
+
+
+def page(store: Store, status: Status, kind: Kind | None, limit: int, cursor: str | None) -> ReviewPage:
+    after = re.fullmatch("(-?[0-9]{1,9})_([0-9a-f]{16})", cursor) if cursor else None
+    if cursor and not after:
+        raise BadInput("The cursor is not one that this list gave")
+    admitted = {
+        (-review.score, key): review
+        for key, review in store.reviews.scan()
+        if bool(review.unsure) == (status == "unsure") and kind in (None, _kind(review))
+    }
+    places = heapq.nsmallest(limit + 1, (one for one in admitted if not after or one > (int(after[1]), after[2])))
+    next_cursor = "{}_{}".format(*places[limit - 1]) if len(places) > limit else None
+    return ReviewPage(shown(store, [admitted[place] for place in places[:limit]]), len(admitted), next_cursor)
+
+
+def shown(store: Store, reviews: list[Review], is_open: bool = True) -> list[ShownReview]:
+    nodes = store.nodes.get({ref for review in reviews for ref in review.pair})
+    names = {ref: name_of(head.read_profile()) for ref, head in store.heads.get(nodes).items() if head.traits}
+
+    def side(ref: str, refs: tuple[str, ...]) -> Side:
+        return Side(format_id(nodes[ref].practitioner), names.get(ref, ""), ref, refs)
+
+    return [
+        ShownReview(
+            review.id,
+            "closed" if not is_open else "unsure" if review.unsure else "open",
+            _kind(review),
+            review.obstacle,
+            probability_of(review.score),
+            side(review.pair[0], review.left),
+            side(review.pair[1], review.right),
+        )
+        for review in reviews
+    ]
+
+
+def _kind(review: Review) -> Kind:
+    return "possible match" if review.obstacle else "weak link"
