@@ -31,8 +31,9 @@ def divide(
     """`decisions` are those that stand for any of the records, oldest first."""
     merges = [decision.holders(facts) for decision in decisions if decision.action == "same"]
     parts, reviews = group(constrained(facts, unique, decisions), edges, rules, merges)
-    for review in reviews if decisions else ():
-        review.decided = decisions[-1].number
+    latest = {ref: decision.number for decision in decisions for ref in decision.refs}
+    for review in reviews if latest else ():
+        review.decided = max(latest.get(ref, 0) for ref in (*review.left, *review.right))
     overrides: dict[str, tuple[int, ...]] = {}
     for decision in decisions:
         if decision.action == "unsure":

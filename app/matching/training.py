@@ -90,7 +90,8 @@ class _Fitting:
         bits = sum(model.weigh(self._compared, discounts).values()) / 100
         odds: Floats = np.exp2(np.where(self._known, 60, np.minimum(bits, 50)))
         together: Floats = (self._for_each_field(odds) * self._has_one_winner)[self._fields_of].max(axis=0)
-        return odds / (1 + np.where(odds > together, odds, together))
+        np.maximum(together, odds, out=together)
+        return odds / (1 + together)
 
     def maximise(self, model: Model, likely: Floats, chances: Shares) -> Model:
         pairs = self._compared.pairs

@@ -7,7 +7,7 @@ from app.mappers.backend import Backend
 from app.mappers.rows import Write
 from app.mappers.stored import Node
 from app.matching.blocks import OPEN, BlockState
-from app.matching.keys import is_weak
+from app.matching.keys import is_identifier, is_weak
 from app.matching.rules import Rules
 from app.pipeline.link import score_records
 from app.pipeline.messages import Linked, Scored
@@ -27,7 +27,8 @@ class Disputes:
 
     def settle(self, messages: Sequence[Linked], rescore: Iterable[str]) -> dict[str, Scored]:
         """Scores these records again, and all whose links may rest on a state that does not stand."""
-        vacated = {key for message in messages for key in message.vacated if key in self._states}
+        # The record that left an identifier may have been what made its other holders alike.
+        vacated = {key for one in messages for key in one.vacated if key in self._states or is_identifier(key)}
         rescored: dict[str, Scored] = {}
         refs, seen = set(rescore), list(messages)
         while True:

@@ -23,6 +23,38 @@ SAME = {
     "swapped fields": (named("Rita Ashgrove", CLINIC), {"first_name": "Ashgrove", "last_name": "Rita", **CLINIC}),
     "double surname": (named("Rita Ashgrove", CLINIC), named("Rita Ashgrove-Tellwright", CLINIC)),
     "maiden name as middle name": (named("Rita Ashgrove", CLINIC), named("Rita Ashgrove Tellwright", CLINIC)),
+    "double surname as one word": (named("Rita Ashgrove", CLINIC), named("Rita Tellwrightashgrove", CLINIC)),
+    "maiden name as middle name, in the next town": (
+        named("Rita Ashgrove, MD", CLINIC, specialty="Cardiology"),
+        named("Rita Ashgrove Tellwright, MD", specialty="Cardiology", city="Quincy", state="MA", zip="02169"),
+    ),
+    "given names divided otherwise": (
+        {"first_name": "Mary Ann", "last_name": "Ashgrove", **CLINIC},
+        {"first_name": "Mary", "middle_name": "A", "last_name": "Ashgrove", **CLINIC},
+    ),
+    "given names run together": (named("Annmarie Ashgrove", CLINIC), named("Ann Marie Ashgrove", CLINIC)),
+    "initials run together": (named("Rita Bea Wren Ashgrove", CLINIC), named("Rita BW Ashgrove", CLINIC)),
+    "swapped fields and a nickname": (
+        named("Robert Ashgrove", NPI),
+        {"first_name": "Ashgrove", "last_name": "Bob", **NPI},
+    ),
+    "goes by the middle name at one practice": (
+        named("John Alaric Ashgrove", CLINIC),
+        named("Alaric Ashgrove", CLINIC),
+    ),
+    "a rare name in the next town": (named("Rita Quillfeather", CLINIC), named("Rita Quillfeather", zip="02169")),
+    "day and month changed round": (
+        named("Rita Ashgrove", dob="1970-03-04", sex="F"),
+        named("Rita Ashgrove", dob="1970-04-03", sex="F"),
+    ),
+    "a slip in the national id": (
+        named("John Smith", national_id="4821937706", state="MA"),
+        named("John Smith", national_id="4821937760", state="MA"),
+    ),
+    "a garbled name, with birth date and national id": (
+        named("Alice Ashgrove", dob="1970-03-04", national_id="4821937706"),
+        named("Lxce Ashgrove", dob="1970-03-04", national_id="4821937706"),
+    ),
     "changed surname, one NPI": (named("Mary Ashgrove", NPI), named("Mary Tellwright", NPI)),
     "goes by the middle name": (named("John Alaric Ashgrove", NPI), named("Alaric Ashgrove", NPI)),
     "licence padded and prefixed": (
@@ -58,6 +90,15 @@ DIFFERENT = {
         named("Tobias Ashgrove", CLINIC, dob="1981-10-22"),
     ),
     "spouses at one practice": (named("Mark Ashgrove", CLINIC), named("Mary Ashgrove", CLINIC)),
+    "siblings with like names": (named("Rohan Ashgrove", CLINIC), named("Roshin Ashgrove", CLINIC)),
+    "brother and sister": (named("Daniel Ashgrove", CLINIC, sex="M"), named("Danielle Ashgrove", CLINIC, sex="F")),
+    "a common name in the next town": (named("John Smith", CLINIC), named("John Smith", zip="02169")),
+    "a dentist and a nurse": (named("Rita Ashgrove, DDS", state="MA"), named("Rita Ashgrove, RN", state="MA")),
+    "a spouse's NPI and an initial": (named("R Ashgrove", NPI, CLINIC), named("Omar Ashgrove", NPI, CLINIC)),
+    "twins with ids in sequence": (
+        named("Mark Ashgrove", CLINIC, dob="1980-01-01", national_id="4821937706"),
+        named("Mary Ashgrove", CLINIC, dob="1980-01-01", national_id="4821937707"),
+    ),
     "twins": (named("Mark Ashgrove", CLINIC, dob="1980-01-01"), named("Luke Ashgrove", CLINIC, dob="1980-01-01")),
     "colleagues": (named("Rita Ashgrove", CLINIC), named("Rita Tellwright", CLINIC)),
     "the clinic's NPI": (named("Rita Ashgrove", NPI, CLINIC), named("Omar Tellwright", NPI, CLINIC)),
@@ -122,6 +163,32 @@ def test_a_source_with_one_record_per_person_is_never_joined_to_itself(masterfil
     assert masterfile.groups() == [["0"], ["1"]]
     masterfile.set("feed", unique=False)
     assert masterfile.groups() == [["0", "1"]]
+
+
+def test_a_record_without_a_middle_name_does_not_join_namesakes_whose_middle_names_differ(masterfile):
+    rows = [
+        named("Rita Alder Ashgrove", CLINIC),
+        named("Rita Ashgrove", CLINIC),
+        named("Rita Brook Ashgrove", state="MA"),
+    ]
+    assert push(masterfile, rows) == [["0", "1"], ["2"]]
+    masterfile.delete("feed", "0")
+    assert masterfile.groups() == [["1", "2"]]
+
+
+def test_an_identifier_becomes_shared_when_the_record_that_made_its_holders_alike_goes(masterfile):
+    push(masterfile, [named(name, NPI) for name in ("R Quill", "Robert Quill", "Bob Quill")] + [NPI])
+    assert masterfile.groups() == [["0", "1", "2", "3"]]
+    masterfile.delete("feed", "1")
+    assert masterfile.groups() == [["0"], ["2"], ["3"]]
+
+
+def test_one_npi_under_unlike_first_names_of_one_family_goes_to_review(masterfile):
+    assert push(masterfile, [named("Radek Ashgrove", NPI, CLINIC), named("Radoslaw Ashgrove", NPI, CLINIC)]) == [
+        ["0"],
+        ["1"],
+    ]
+    assert [review.obstacle for _, review in masterfile.store.reviews.scan()] == ["first name"]
 
 
 def test_many_placeholder_names_make_no_giant_group(masterfile):
