@@ -160,7 +160,8 @@ def evaluate(path: Path, encoding: str, as_json: bool) -> None:
         raise BadInput(f"{path}: {error}") from None
     if found.missing_records:
         say(
-            f"{found.missing_records:,} of the {found.records:,} labelled records are not stored, and count as unlinked"
+            f"{found.missing_records:,} of the {found.records:,} labelled records are not stored, "
+            f"and count as unlinked, such as {', '.join(found.missing_examples)}"
         )
     if as_json:
         print_json(found)

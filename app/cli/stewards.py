@@ -20,11 +20,19 @@ if TYPE_CHECKING:
     Made = tuple[Decision, Batch]
 
 
+def _login_name() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):
+        # As in a container that runs under a bare user id.
+        raise click.UsageError("You have no login name: say who decides with --by") from None
+
+
 def _deciding(decide: Callable[..., "Made"]) -> Callable[..., None]:
     """Gives a command its author, waits until the decision has taken effect, and reports it."""
 
     @click.option("--reason", default="", metavar="TEXT", help="Why. It is kept with the decision.")
-    @click.option("--by", metavar="NAME", default=getpass.getuser, help="Who decides. By default, your login name.")
+    @click.option("--by", metavar="NAME", default=_login_name, help="Who decides. By default, your login name.")
     @json_option
     @wraps(decide)
     def command(reason: str, by: str, as_json: bool, **arguments: Any) -> None:
@@ -177,7 +185,10 @@ def undo(opened: "Backend", author: "Author", number: int) -> "Made":
     """Undo a decision. It stays in the list."""
     from app.services import decisions as service
 
-    return service.undo(opened, author, number)
+    made = service.undo(opened, author, number)
+    for later in service.still_merging(opened.store, service.find_decision(opened.store, number)):
+        say(f"The records stay together while {service.describe(later)} stands")
+    return made
 
 
 COMMANDS = [reviews, merge, split, override, decisions]

@@ -7,14 +7,15 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from app.errors import BadInput, Conflict, NotFound, Superseded
+from app.errors import BadInput, Conflict, NotFound, Superseded, Unavailable
+from app.golden.overrides import is_text
 from app.mappers.backend import Backend
 from app.mappers.store import Store
 from app.mappers.stored import Batch
 from app.matching.decisions import Action, Decision
 from app.pipeline.prompts import new_batch, prompt
 from app.records.versions import now, to_text
-from app.services.groups import decisions_about, records_named
+from app.services.groups import decisions_about, merges_between, records_named
 from app.services.progress import Waiter
 
 REASON_LENGTH = 2000
@@ -108,6 +109,8 @@ def make(backend: Backend, author: Author, draft: Callable[[], Decision]) -> tup
         raise BadInput("Name who decides, in up to 100 printable characters")
     if len(author.reason) > REASON_LENGTH:
         raise BadInput(f"A reason may have {REASON_LENGTH:,} characters")
+    if not is_text(author.reason):
+        raise BadInput("The reason is not valid UTF-8")
     store, deadline = backend.store, time.monotonic() + _PATIENCE_SECONDS
 
     def attempt() -> Decision:
@@ -127,6 +130,8 @@ def make(backend: Backend, author: Author, draft: Callable[[], Decision]) -> tup
         try:
             decision = attempt()
         except Unsettled:
+            if time.monotonic() > deadline:
+                raise Unavailable("The workers have not yet caught up with an earlier decision") from None
             batch = prompt(backend, new_batch("decision"), [])
             Waiter(backend).until_searchable(batch, deadline=deadline)
         except Superseded:
@@ -146,6 +151,11 @@ def undo(backend: Backend, author: Author, number: int) -> tuple[Decision, Batch
         return Decision("undo", earlier.left, earlier.right, undoes=number)
 
     return make(backend, author, draft)
+
+
+def still_merging(store: Store, undone: Decision) -> list[Decision]:
+    """A merge names whole practitioners, so a later one holds together the two sides of an earlier one."""
+    return merges_between(store, undone.left, undone.right) if undone.action == "same" else []
 
 
 def _count(memo: bytes | None) -> int:

@@ -2,13 +2,15 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
+from itertools import islice
 
 from msgspec import Struct
 
 from app.errors import BadInput
 from app.lots import in_lots
 from app.mappers.store import Store
-from app.records.model import split_ref
+from app.records.model import make_ref, split_ref
+from app.services.sources import list_sources
 
 
 class Evaluation(Struct):
@@ -21,6 +23,8 @@ class Evaluation(Struct):
     records: int
     # Labelled, but not stored. Each counts as a practitioner of its own.
     missing_records: int
+    # The first few, as SOURCE/RECORD_ID.
+    missing_examples: list[str]
     # The whole queue, and how many of the wrong pairs it would put right.
     reviews: int
     missed_pairs_in_review: int
@@ -29,6 +33,7 @@ class Evaluation(Struct):
 
 def evaluate(store: Store, people: Mapping[str, str]) -> Evaluation:
     """`people` has each labelled record's person, by ref."""
+    people = _under_stored_names(store, people)
     ids = {
         ref: node.practitioner for lot in in_lots(people) for ref, node in store.nodes.get(lot).items() if node.facts
     }
@@ -59,10 +64,24 @@ def evaluate(store: Store, people: Mapping[str, str]) -> Evaluation:
         wanted - right,
         len(people),
         len(people) - len(ids),
+        list(islice((ref for ref in people if ref not in ids), 3)),
         reviews,
         missed_held,
         false_held,
     )
+
+
+def _under_stored_names(store: Store, people: Mapping[str, str]) -> dict[str, str]:
+    """A source may be written in another case, where that can mean only one."""
+    names = [source.name for source in list_sources(store)]
+    spellings = Counter(map(str.lower, names))
+    stored = {name.lower(): name for name in names if spellings[name.lower()] == 1}
+    found: dict[str, str] = {}
+    for ref, person in people.items():
+        source, record_id = split_ref(ref)
+        if found.setdefault(make_ref(stored.get(source.lower(), source), record_id), person) != person:
+            raise BadInput(f"It gives {ref} a second person")
+    return found
 
 
 def _pairs(labels: Iterable[Hashable]) -> int:

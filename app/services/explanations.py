@@ -11,7 +11,6 @@ from app.golden.model import Practitioner, format_id
 from app.mappers.store import Store
 from app.mappers.stored import Head, Node
 from app.matching.comparisons import compare
-from app.matching.decisions import Decision
 from app.matching.evidence import Evidence, evidence_of
 from app.matching.pairs import Pairs, Records
 from app.matching.rules import Rules
@@ -19,7 +18,7 @@ from app.matching.thresholds import probability_of, score_of
 from app.pipeline.rules import current_rules
 from app.records.model import split_ref
 from app.services import decisions, reviews
-from app.services.groups import BARRIERS, decisions_about, facts_together, group_of, records_named
+from app.services.groups import BARRIERS, decisions_about, facts_together, group_of, merges_between, records_named
 
 # Of a practitioner with more, the first so many stand for all.
 _MOST_RECORDS = 200
@@ -70,8 +69,7 @@ def explain(store: Store, one: str, other: str) -> Explanation:
     sides = ([left], [right]) if number == other_number else (ours, theirs)
     between = [decision for decision in decisions_about(store, sides[0]) if decision.spans(*sides)]
     if number == other_number:
-        merged = [decision for decision in between if decision.action == "same"]
-        why = _why_linked(store, rules, ours, left, right, score, merged)
+        why = _why_linked(store, rules, ours, left, right, score)
     else:
         why = _why_apart(store, rules, ours, theirs, {ref: heads[ref] for ref in (left, right)}, score)
     evidence = evidence_of(rules.model, compared, best, heads[left].read_profile(), heads[right].read_profile())
@@ -103,16 +101,8 @@ def review_detail(store: Store, review_id: str) -> ReviewDetail:
     return ReviewDetail(reviews.shown(store, [review], is_open)[0], explanation, golden)
 
 
-def _why_linked(
-    store: Store,
-    rules: Rules,
-    members: Sequence[str],
-    left: str,
-    right: str,
-    score: int,
-    merged: Sequence[Decision],
-) -> str:
-    if merged:
+def _why_linked(store: Store, rules: Rules, members: Sequence[str], left: str, right: str, score: int) -> str:
+    if merged := merges_between(store, [left], [right]):
         return f"Linked by {decisions.describe(merged[-1])}"
     if score >= score_of(rules.thresholds.link):
         return "Linked, as the evidence reaches the threshold"
@@ -121,7 +111,7 @@ def _why_linked(
 
 
 def _path(nodes: Mapping[str, Node], start: str, end: str) -> list[str]:
-    """The records in between, along the links and decisions whose weakest is strongest."""
+    """The records in between, along the links whose weakest is strongest."""
     ways: dict[str, list[str]] = {}
     waiting: list[tuple[float, str, list[str]]] = [(0, start, [])]
     while waiting and end not in ways:

@@ -4,10 +4,12 @@ from collections.abc import Collection
 from functools import reduce
 
 from app.errors import BadInput, NotFound
+from app.golden.model import parse_id
 from app.mappers.store import Store
 from app.matching.constraints import Barrier, Facts
 from app.matching.decisions import Decision
 from app.matching.division import constrained
+from app.records import limits
 from app.records.model import make_ref, split_ref
 from app.services import practitioners
 
@@ -26,17 +28,31 @@ def find_ref(store: Store, text: str) -> str:
     """From SOURCE/RECORD_ID, which must be a current record."""
     if "/" not in text:
         raise BadInput(f"{text[:80]!r} does not name a record: write SOURCE/RECORD_ID")
-    node = store.nodes.one(text.strip()) if text.isprintable() else None
+    ref = text.strip()
+    # Cassandra refuses to look up a key that is very long.
+    node = store.nodes.one(ref) if ref.isprintable() and len(ref) <= limits.VALUE_LENGTH else None
     if not node or not node.facts:
         raise NotFound(f"There is no record {text[:300]!r}, or it has been deleted or has yet to be matched")
-    return text.strip()
+    return ref
 
 
 def records_named(store: Store, name: str) -> tuple[str, ...]:
     """One record, by SOURCE/RECORD_ID, or all of a practitioner's, by id or NPI."""
     if "/" in name:
         return (find_ref(store, name),)
-    return tuple(make_ref(one.source, one.record_id) for one in practitioners.find(store, name.strip()).records)
+    name = name.strip()
+    # Golden records lag behind the groups. Just after a split, one still lists the records that have left it.
+    if members := _members(store, parse_id(name)):
+        return members
+    found = practitioners.find(store, name)
+    return _members(store, parse_id(found.id)) or tuple(make_ref(one.source, one.record_id) for one in found.records)
+
+
+def _members(store: Store, number: int | None) -> tuple[str, ...]:
+    group = store.groups.one(number) if number else None
+    if group and group.merged_into:
+        group = store.groups.one(group.merged_into)
+    return group.members if group else ()
 
 
 def group_of(store: Store, ref: str) -> tuple[int, tuple[str, ...]]:
@@ -51,6 +67,14 @@ def decisions_about(store: Store, refs: Collection[str]) -> list[Decision]:
     """Those that stand, oldest first."""
     numbers = {number for held in store.record_decisions.get(refs).values() for number in held}
     return [decision for _, decision in sorted(store.decisions.get(numbers).items())]
+
+
+def merges_between(store: Store, one: Collection[str], other: Collection[str]) -> list[Decision]:
+    """Those that hold a record of each together, oldest first. A merge lapses for a record that is somebody else's."""
+    merges = [decision for decision in decisions_about(store, one) if decision.action == "same"]
+    facts = {ref: node.facts for ref, node in store.nodes.get({*one, *other}).items() if node.facts}
+    held = ((merge, set(merge.holders(facts))) for merge in merges)
+    return [merge for merge, refs in held if not refs.isdisjoint(one) and not refs.isdisjoint(other)]
 
 
 def facts_together(store: Store, refs: Collection[str]) -> Facts:

@@ -4,13 +4,21 @@ from collections.abc import Collection, Sequence
 
 from app.errors import BadInput, Conflict
 from app.golden.model import format_id
-from app.golden.overrides import read_override
+from app.golden.overrides import ONLY_OF, read_override
 from app.mappers.backend import Backend
 from app.mappers.store import Store
 from app.mappers.stored import Batch
 from app.matching.decisions import Decision, Verdict
 from app.services.decisions import Author, Unsettled, describe, make
-from app.services.groups import BARRIERS, decisions_about, facts_together, find_ref, group_of, records_named
+from app.services.groups import (
+    BARRIERS,
+    decisions_about,
+    facts_together,
+    find_ref,
+    group_of,
+    merges_between,
+    records_named,
+)
 from app.services.reviews import find_review
 
 
@@ -19,6 +27,9 @@ def decide(backend: Backend, author: Author, review_id: str, verdict: Verdict) -
 
     def draft() -> Decision:
         review, is_open = find_review(store, review_id)
+        _require_settled(store, (*review.left, *review.right))
+        if find_review(store, review_id) != (review, is_open):
+            raise Unsettled
         if not is_open:
             raise Conflict(f"The review is closed: {_why_closed(store, review.pair)}")
         if any(earlier.number > review.decided for earlier in decisions_about(store, (*review.left, *review.right))):
@@ -55,9 +66,8 @@ def split(backend: Backend, author: Author, practitioner: str, refs: Sequence[st
         staying = tuple(ref for ref in members if ref not in leaving)
         if not leaving or not staying:
             raise BadInput(f"Name some of the records of {format_id(number)}, but not all")
-        for earlier in decisions_about(store, members):
-            if earlier.action == "same" and earlier.spans(leaving, staying):
-                raise Conflict(f"That contradicts {describe(earlier)}: undo it first")
+        if merges := merges_between(store, leaving, staying):
+            raise Conflict(f"That contradicts {describe(merges[-1])}: undo it first")
         return Decision("different", staying, tuple(sorted(leaving)))
 
     return make(backend, author, draft)
@@ -67,7 +77,10 @@ def override(backend: Backend, author: Author, practitioner: str, field: str, va
     golden_field, profile = read_override(field, value)
 
     def draft() -> Decision:
-        members = _whole(backend.store, practitioner)[1]
+        number, members = _whole(backend.store, practitioner)
+        kind = facts_together(backend.store, members).kind or "person"
+        if ONLY_OF.get(field, kind) != kind:
+            raise BadInput(f"{format_id(number)} is {'a' if kind == 'person' else 'an'} {kind}, and has no {field}")
         return _with_facts(backend.store, Decision("override", members, field=golden_field, profile=profile))
 
     return make(backend, author, draft)
@@ -80,13 +93,18 @@ def _with_facts(store: Store, decision: Decision) -> Decision:
 
 
 def _whole(store: Store, name: str) -> tuple[int, tuple[str, ...]]:
-    ref = records_named(store, name)[0]
-    found = group_of(store, ref)
-    decided = store.record_decisions.get(found[1])
-    is_behind = any(node.decisions != decided[member] for member, node in store.nodes.get(decided).items())
-    if is_behind or group_of(store, ref) != found:
+    found = group_of(store, records_named(store, name)[0])
+    _require_settled(store, found[1])
+    # The grouper may have taken a step since the name was looked up.
+    if group_of(store, records_named(store, name)[0]) != found:
         raise Unsettled
     return found
+
+
+def _require_settled(store: Store, refs: Collection[str]) -> None:
+    decided = store.record_decisions.get(refs)
+    if any(node.decisions != decided[ref] for ref, node in store.nodes.get(decided).items()):
+        raise Unsettled
 
 
 def _firm_refusal(store: Store, left: Collection[str], right: Collection[str]) -> str | None:
@@ -102,8 +120,11 @@ def _why_closed(store: Store, pair: tuple[str, str]) -> str:
     if not all(node.facts for node in nodes.values()):
         return "one of its records has been deleted"
     (number, left), (other_number, right) = (group_of(store, ref) for ref in pair)
-    latest = decisions_about(store, (*left, *right))[-1:]
-    since = f", since {describe(latest[0])}" if latest else ""
+    verdicts = [one for one in decisions_about(store, (*left, *right)) if one.action in ("same", "different")]
+    direct = [one for one in verdicts if one.spans(pair[:1], pair[1:])]
+    # Failing that, a merge with somebody else may be what has ruled this one out.
+    causes = direct[:1] or [one for one in verdicts if one.action == "same"][-1:]
+    since = f", since {describe(causes[0])}" if causes else ""
     if number == other_number:
         return f"they are one practitioner, {format_id(number)}{since}"
     names = f"{format_id(number)} and {format_id(other_number)}"

@@ -70,7 +70,7 @@ def refusal(response, status=400):
 
 
 def path_of(operation, **values):
-    values = {"source": "clinic", "record_id": "1", "id": "P00000001"} | values
+    values = {"source": "clinic", "record_id": "1", "id": "P00000001", "number": "1"} | values
     return operation.path.replace(":path", "").format(**values)
 
 

@@ -46,7 +46,7 @@ def test_unknown_and_repeated_parameters(admin):
 def test_odd_paths_and_parameters_are_answered(admin, masterfile):
     masterfile.push("clinic", ADA, {})
     for operation in OPERATIONS:
-        urls = {path_of(operation, **{name: odd}) for name in ("source", "record_id", "id") for odd in ODD}
+        urls = {path_of(operation, **{name: odd}) for name in ("source", "record_id", "id", "number") for odd in ODD}
         urls |= {f"{path_of(operation)}?{name}={odd}" for name in operation.query.model_fields for odd in ODD}
         for url in sorted(urls):
             assert admin.request(operation.method, url, json=ADA if operation.uploads else None).status_code < 500

@@ -3,12 +3,14 @@
 from typing import BinaryIO
 
 from app.errors import BadInput
+from app.records import limits
 from app.records.columns import plain_name
 from app.records.model import make_ref
 from app.records.readers.delimited import NOT_A_RECORD, read_delimited
 from app.records.readers.header import Expected
 from app.records.readers.lines import read_lines
-from app.records.standardize.text import is_placeholder, undo_number
+from app.records.sources import check_name
+from app.records.standardize.text import Invalid, clean, is_placeholder, read_digits, undo_number
 
 _NAMES = {
     "source": ("source", "sourcename"),
@@ -37,10 +39,23 @@ def read_truth(stream: BinaryIO, encoding: str = "utf-8") -> dict[str, str]:
             continue
         if row.fault:
             raise BadInput(f"Line {row.position}: {row.fault}")
-        source, record_id, person = (row.raw.get(column, "").strip() for column in columns)
-        if not source or not record_id:
-            raise BadInput(f"Line {row.position} has no {'record_id' if source else 'source'}")
-        person = undo_number(person).casefold()
-        if not is_placeholder(person) and people.setdefault(make_ref(source, undo_number(record_id)), person) != person:
+        try:
+            ref, person = _label(*(row.raw.get(column, "").strip() for column in columns))
+        except BadInput as error:
+            raise BadInput(f"Line {row.position}: {error}") from None
+        if not is_placeholder(person) and people.setdefault(ref, person) != person:
             raise BadInput(f"Line {row.position} gives a record a second person")
     return people
+
+
+def _label(source: str, record_id: str, person: str) -> tuple[str, str]:
+    if not source or not record_id:
+        raise BadInput(f"There is no {'record_id' if source else 'source'}")
+    if len(record_id) > limits.RECORD_ID_LENGTH or not record_id.isprintable():
+        raise BadInput(f"A record_id has up to {limits.RECORD_ID_LENGTH} printable characters")
+    try:
+        # Many people's NPIs round to one number.
+        person = read_digits(clean(person))
+    except Invalid as reason:
+        raise BadInput(f"The person {reason}") from None
+    return make_ref(check_name(clean(source) or source), undo_number(record_id)), person.casefold()
