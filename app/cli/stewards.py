@@ -185,10 +185,7 @@ def undo(opened: "Backend", author: "Author", number: int) -> "Made":
     """Undo a decision. It stays in the list."""
     from app.services import decisions as service
 
-    made = service.undo(opened, author, number)
-    for later in service.still_merging(opened.store, service.find_decision(opened.store, number)):
-        say(f"The records stay together while {service.describe(later)} stands")
-    return made
+    return service.undo(opened, author, number)
 
 
 COMMANDS = [reviews, merge, split, override, decisions]

@@ -40,14 +40,13 @@ def _graded(pairs: Pairs, field: str, where: Mask, judge: Callable[[str, str], s
 
 
 def _swapped(pairs: Pairs) -> Mask:
-    return (
-        pairs.by_records(pairs.crossed("first", "last") & ~pairs.same("first") & ~pairs.same("last"), are_swapped) > 0
-    )
+    worth_a_look = pairs.crossed("first", "last") & ~pairs.same("first") & ~pairs.same("last")
+    return pairs.by_records(worth_a_look, are_swapped) > 0
 
 
 def _run_together(one: Traits, other: Traits) -> bool:
     short, long = sorted((one, other), key=lambda traits: len(traits.first))
-    return bool(short.middle) and long.first.startswith(short.first + short.middle_initial)
+    return bool(short.middle) and long.first.startswith(short.first + short.middle[:1])
 
 
 def first_name(pairs: Pairs) -> Levels:
@@ -81,15 +80,14 @@ def last_name(pairs: Pairs) -> Levels:
     worth_a_look = levels["different"] & (pairs.either("other_lasts") | pairs.either("middles"))
     left_female, right_female = pairs.is_("sex", "F")
     changed = differ & (left_female | right_female)
+    initial_kept = pairs.crossed("middle_initial", "last_initial") & ~pairs.same("middle_initial")
     return {
         "same": pairs.same("last") | _swapped(pairs),
         "typo": levels["typo"],
         "now the middle name": differ & pairs.crossed("last", "middle"),
         "former or part": levels["part"] | (pairs.by_records(worth_a_look, share_a_surname) > 0),
         "lookalike": levels["lookalike"],
-        "different, female, initial kept": changed
-        & pairs.crossed("middle_initial", "last_initial")
-        & ~pairs.same("middle_initial"),
+        "different, female, initial kept": changed & initial_kept,
         "different, female": changed,
         "different": differ,
     }
@@ -124,6 +122,7 @@ def place(pairs: Pairs) -> Levels:
 
 def _kilometres(pairs: Pairs) -> Floats:
     """Between the first addresses, and infinite where one has no position. Good enough over short distances."""
+    # An integer is its own code.
     north, east = pairs.codes("place.north"), pairs.codes("place.east")
     across = (east[0] - east[1]) * np.cos(np.radians((north[0] + north[1]) / 200))
     return np.where(pairs.both("place.north"), np.hypot(north[0] - north[1], across) * 1.112, np.inf)
@@ -183,19 +182,14 @@ def npi(pairs: Pairs) -> Levels:
     levels = _identifier_levels(pairs, "npi", pairs.same("npi"), lambda traits: [traits.npi])
     filler = pairs.by_values("npi", pairs.same("npi") & ~levels["no evidence"], lambda npi, _: is_filler_npi(npi)) > 0
     # A spouse's NPI, or a nickname that no table has. The first names keep them apart, for a steward to look at.
-    kin = (
-        pairs.by_records(
-            levels["no evidence"] & pairs.same("last") & pairs.same("place.state"), _have_unlike_given_names
-        )
-        > 0
-    )
-    return {"same, but filler": filler, "same, but unlike first names": kin, **levels}
+    family = levels["no evidence"] & pairs.same("last") & pairs.same("place.state")
+    unlike = pairs.by_records(family, _have_unlike_given_names) > 0
+    return {"same, but filler": filler, "same, but unlike first names": unlike, **levels}
 
 
 def _have_unlike_given_names(one: Traits, other: Traits) -> bool:
-    return (
-        min(len(one.first), len(other.first)) > 1 and not is_filler_npi(one.npi) and not share_a_given_name(one, other)
-    )
+    spelt_out = len(one.first) > 1 and len(other.first) > 1
+    return spelt_out and not is_filler_npi(one.npi) and not share_a_given_name(one, other)
 
 
 def national_id(pairs: Pairs) -> Levels:

@@ -66,6 +66,12 @@ class Facts(Struct, frozen=True, array_like=True, gc=False):
             return "birth date"
         return "first name" if self.firsts and other.firsts and not self._shares_a_name(other) else None
 
+    def may_be(self, earlier: "Facts") -> bool:
+        """Whether a record can still be of the person that an earlier version of it was."""
+        ours, theirs = self.firsts | self.others, earlier.firsts | earlier.others
+        named_alike = any(given_likeness(one, other) != "different" for one in ours for other in theirs)
+        return not self.barrier(earlier) and (named_alike or not (ours and theirs) or bool(self.npi and earlier.npi))
+
     def doubts(self, other: "Facts") -> int:
         """How many kinds of hint both have, with no value in common."""
         if self.hints == other.hints:
@@ -90,7 +96,7 @@ class Facts(Struct, frozen=True, array_like=True, gc=False):
 
 def facts_of(traits: Traits) -> Facts:
     others = (traits.middle, *traits.middles, traits.last, *traits.other_firsts)
-    hints = (f"m{traits.middle_initial}", f"s{traits.sex}", f"p{traits.profession}")
+    hints = (f"m{traits.middle[:1]}", f"s{traits.sex}", f"p{traits.profession}")
     return Facts(
         traits.kind,
         "" if is_filler_npi(traits.npi) else traits.npi,

@@ -42,9 +42,7 @@ class Decision(Struct, omit_defaults=True):
 
     def holders(self, facts: Mapping[str, Facts]) -> list[str]:
         """Those of its records that are there, and have not been corrected into somebody else."""
-        return [
-            ref for ref in self.refs if ref in facts and ref in self.facts and not facts[ref].barrier(self.facts[ref])
-        ]
+        return [ref for ref in self.refs if ref in facts and ref in self.facts and facts[ref].may_be(self.facts[ref])]
 
     def spans(self, one: Collection[str], other: Collection[str]) -> bool:
         """Whether it has spoken of the two: a record of each on opposite sides, or on any sides if they are one."""

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 
 from app.matching.comparisons import LEVELS, Compared
+from app.matching.constraints import facts_of
 from app.matching.decisions import Decision
 from app.matching.pairs import Floats
 from app.records.standardize.identifiers import is_filler_npi
@@ -24,11 +25,14 @@ def labels_of(compared: Compared, decisions: Iterable[Decision], places: Mapping
     sides: dict[int, set[int]] = defaultdict(set)
     verdicts = {one.number: one for one in decisions if one.action in ("same", "different")}
     for number, decision in verdicts.items():
+        facts = {ref: facts_of(records.traits[places[ref]]) for ref in places.keys() & decision.refs}
+        standing = set(decision.holders(facts) if decision.binds else facts)
         for side, refs in ((number, decision.left), (-number, decision.right)):
-            for ref in places.keys() & refs:
+            for ref in standing.intersection(refs):
                 sides[places[ref]].add(side)
     for at in np.flatnonzero(np.isin(pairs.left, list(sides)) & np.isin(pairs.right, list(sides))):
-        for side in sorted(sides[pairs.left[at]], key=abs):
-            if -side in sides[pairs.right[at]]:
-                labels[at] = verdicts[abs(side)].action == "same"
+        said = [verdicts[abs(side)].action for side in sides[pairs.left[at]] if -side in sides[pairs.right[at]]]
+        # As in grouping, what keeps two records apart beats a merge.
+        if said and labels[at] != 0:
+            labels[at] = "different" not in said
     return labels

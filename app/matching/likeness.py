@@ -71,24 +71,20 @@ def share_a_given_name(one: Traits, other: Traits) -> bool:
 
 def _goes_by(one: Traits, other: Traits) -> bool:
     names = (other.middle, *other.middles, *other.other_firsts)
-    if (one.first_initial, one.middle_initial) == (other.middle_initial, other.first_initial) and (
-        given_likeness(one.first, other.middle) != "different" != given_likeness(one.middle, other.first)
-    ):
-        return one.last == other.last
     if any(len(name) > 1 and given_likeness(one.first, name) in ("same", "nickname") for name in names):
+        return True
+    # William K. and Keith W., of one surname.
+    turned = ((one.first, other.middle), (one.middle, other.first))
+    if one.last == other.last and all(all(pair) and given_likeness(*pair) != "different" for pair in turned):
         return True
     return are_swapped(one, other)
 
 
 def are_swapped(one: Traits, other: Traits) -> bool:
-    """One's first name and surname are in each other's fields."""
-    if one.first == other.last and other.first and one.last:
-        return given_likeness(one.last, other.first) != "different"
-    return (
-        bool(one.first and other.last)
-        and one.last == other.first
-        and given_likeness(one.first, other.last) != "different"
-    )
+    """One's first name and surname are in each other's fields, and at most one of the two is spelt otherwise."""
+    crossed = ((one.first, other.last), (one.last, other.first))
+    grades = {given_likeness(*pair) if all(pair) else "different" for pair in crossed}
+    return "same" in grades and grades <= {"same", "nickname", "typo"}
 
 
 def share_a_middle_name(one: Traits, other: Traits) -> bool:

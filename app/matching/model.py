@@ -9,7 +9,7 @@ import numpy as np
 from msgspec import Struct
 
 from app.matching.comparisons import LEVELS, Compared
-from app.matching.pairs import Integers, Pairs, Records
+from app.matching.pairs import Integers, Pairs
 from app.matching.rarity import RARITIES, Tier, discounts_of
 from app.matching.thresholds import to_score
 
@@ -33,7 +33,7 @@ class Pairing(Struct, omit_defaults=True):
     weights: Weights | None = None
 
 
-class Model(Struct, dict=True, eq=False):
+class Model(Struct, dict=True):
     format: Literal[1]
     # The log odds that two records are one practitioner, before anything is compared.
     prior: float
@@ -76,8 +76,9 @@ class Model(Struct, dict=True, eq=False):
             for level, rarity in rarities.items():
                 chosen = np.flatnonzero(levels[name] == LEVELS[name].index(level))
                 if len(chosen) and rarity.table in self.common:
-                    own = self._own_discounts(pairs.records, rarity.table)
-                    found[name][chosen] = np.minimum(own[pairs.left[chosen]], own[pairs.right[chosen]])
+                    sides = np.concatenate([pairs.left[chosen], pairs.right[chosen]])
+                    own = discounts_of(pairs.records, sides, rarity.table, self._discounts[rarity.table])
+                    found[name][chosen] = own.reshape(2, -1).min(axis=0)
         return found
 
     def _pairing_of(self, pairs: Pairs) -> Integers:
@@ -86,9 +87,6 @@ class Model(Struct, dict=True, eq=False):
         records = pairs.records
         place_of = np.array([places.get(name, 0) for name in records.source_names], np.int64)
         return numbers[place_of[records.sources[pairs.left]], place_of[records.sources[pairs.right]]]
-
-    def _own_discounts(self, records: Records, table: str) -> Integers:
-        return records.kept((table, self), lambda: discounts_of(records, table, self._discounts[table]))
 
     @cached_property
     def _pairing_numbers(self) -> tuple[dict[str, int], Integers]:

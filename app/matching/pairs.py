@@ -1,7 +1,7 @@
 """Pairs of records as columns, so that a million pairs and one pair are scored by the same code."""
 
-from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
-from operator import attrgetter
+from collections.abc import Callable, Collection, Mapping, Sequence
+from operator import attrgetter, itemgetter
 from typing import Any
 
 import numpy as np
@@ -35,28 +35,37 @@ class Records:
         self.source_names = sorted(set(sources))
         numbers = {name: number for number, name in enumerate(self.source_names)}
         self.sources = np.fromiter(map(numbers.__getitem__, sources), np.int64, len(sources))
-        self._columns: dict[Hashable, NDArray[Any]] = {}
+        self._values: dict[str, NDArray[np.object_]] = {}
+        self._codes: dict[str, Integers] = {}
+        self._lengths: dict[str, Integers] = {}
 
     def __len__(self) -> int:
         return len(self.traits)
 
     def values(self, field: str) -> NDArray[np.object_]:
-        return self.kept(field, lambda: np.fromiter(map(attrgetter(field), self.traits), object, len(self)))
+        """A trait, a part of a place such as "place.zip", or a name's initial such as "first_initial"."""
+        if field not in self._values:
+            whole, _, part = field.partition(".")
+            if part:
+                column = map(attrgetter(part), self.values(whole))
+            elif field.endswith("_initial"):
+                column = map(itemgetter(slice(1)), self.values(field.removesuffix("_initial")))
+            else:
+                column = map(attrgetter(field), self.traits)
+            self._values[field] = np.fromiter(column, object, len(self))
+        return self._values[field]
 
     def codes(self, field: str) -> Integers:
         """Integers that are equal where the values are, and 0 where one is missing."""
-
-        def hashed() -> Integers:
-            column = np.fromiter(map(hash, map(attrgetter(field), self.traits)), np.int64, len(self))
+        if field not in self._codes:
+            column = self._codes[field] = np.fromiter(map(hash, self.values(field)), np.int64, len(self))
             column[column == hash(())] = hash("")
-            return column
+        return self._codes[field]
 
-        return self.kept((field, hash), hashed)
-
-    def kept(self, name: Hashable, make: Callable[[], NDArray[Any]]) -> NDArray[Any]:
-        if name not in self._columns:
-            self._columns[name] = make()
-        return self._columns[name]
+    def lengths(self, field: str) -> Integers:
+        if field not in self._lengths:
+            self._lengths[field] = np.fromiter(map(len, self.values(field)), np.int64, len(self))
+        return self._lengths[field]
 
 
 class Pairs:
@@ -121,8 +130,7 @@ class Pairs:
 
     def overlap(self, field: str) -> Mask:
         same = self.same(field)
-        lengths = self.records.kept((field, len), lambda: np.fromiter(map(len, self.records.values(field)), np.int64))
-        several = lengths[self.left] * lengths[self.right] > 1
+        several = self.records.lengths(field)[self.left] * self.records.lengths(field)[self.right] > 1
         return same | (self.by_values(field, several & ~same, _overlap) > 0)
 
 

@@ -1,8 +1,8 @@
 """Agreeing on a common value says less. Which levels that applies to, and how common each value is."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping
-from functools import reduce
+from collections.abc import Iterable, Mapping
+from itertools import repeat
 from math import log2
 from typing import NamedTuple
 
@@ -110,14 +110,19 @@ def count_values(records: Records, table: str, people: Floats) -> Frequencies:
     return Frequencies(listed, least / max(total, 1))
 
 
-def discounts_of(records: Records, table: str, discounts: Mapping[str, int]) -> Integers:
-    """For each record, that of the most common value it has."""
-
-    def most_common(held: str | tuple[str, ...]) -> int:
-        return discounts.get(held, 0) if isinstance(held, str) else min(map(most_common, held), default=0)
-
-    columns = (np.fromiter(map(most_common, records.values(field)), np.int64) for field in TABLES[table])
-    return reduce(np.minimum, columns)
+def discounts_of(records: Records, places: Integers, table: str, discounts: Mapping[str, int]) -> Integers:
+    """For the record at each place, that of the most common value it has."""
+    found = np.zeros(len(places), np.int64)
+    for field in TABLES[table]:
+        _, first, inverse = np.unique(records.codes(field)[places], return_index=True, return_inverse=True)
+        distinct = records.values(field)[places[first]]
+        own: Iterable[int]
+        if isinstance(distinct[0], str):
+            own = map(discounts.get, distinct, repeat(0))
+        else:
+            own = (min(map(discounts.get, held, repeat(0)), default=0) for held in distinct)
+        found = np.minimum(found, np.fromiter(own, np.int64, len(first))[inverse])
+    return found
 
 
 def _each(held: str | tuple[str, ...]) -> tuple[str, ...]:

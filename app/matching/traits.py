@@ -40,11 +40,8 @@ class Place(Struct, frozen=True, array_like=True, gc=False):
     # Of the ZIP code, in hundredths of a degree. Both are 0 where it is not known.
     north: int = 0
     east: int = 0
-
-    @property
-    def area(self) -> str:
-        """A square of one degree."""
-        return f"{self.north // 100},{self.east // 100}" if self.north else ""
+    # The square of one degree that it lies in.
+    area: str = ""
 
 
 class Traits(Struct, frozen=True, array_like=True, gc=False):
@@ -75,18 +72,6 @@ class Traits(Struct, frozen=True, array_like=True, gc=False):
     specialties: tuple[str, ...] = ()
     # The broad fields that the specialties belong to.
     families: tuple[str, ...] = ()
-
-    @property
-    def first_initial(self) -> str:
-        return self.first[:1]
-
-    @property
-    def middle_initial(self) -> str:
-        return self.middle[:1]
-
-    @property
-    def last_initial(self) -> str:
-        return self.last[:1]
 
 
 def traits_of(profile: Profile) -> Traits:
@@ -157,6 +142,7 @@ def _place(address: Address) -> Place:
 
 
 @lru_cache(maxsize=CACHE)
-def _position(zip_code: str) -> tuple[int, int]:
+def _position(zip_code: str) -> tuple[int, int, str]:
     known = zipcodes.matching(zip_code) if len(zip_code) == 5 and zip_code.isdigit() else []
-    return (round(float(known[0]["lat"]) * 100), round(float(known[0]["long"]) * 100)) if known else (0, 0)
+    north, east = (round(float(known[0][axis]) * 100) if known else 0 for axis in ("lat", "long"))
+    return north, east, f"{north // 100},{east // 100}" if north else ""

@@ -148,14 +148,13 @@ def undo(backend: Backend, author: Author, number: int) -> tuple[Decision, Batch
             raise BadInput(f"Decision {number} is itself an undo: make decision {earlier.undoes} again instead")
         if earlier.undone_by:
             raise Conflict(f"Decision {number} has already been undone, by decision {earlier.undone_by}")
+        # A merge names whole practitioners, so a later one holds together the two sides of an earlier one.
+        merges = merges_between(backend.store, earlier.left, earlier.right) if earlier.action == "same" else []
+        if merges and merges[-1].number > number:
+            raise Conflict(f"The records would stay together under {describe(merges[-1])}: undo that first")
         return Decision("undo", earlier.left, earlier.right, undoes=number)
 
     return make(backend, author, draft)
-
-
-def still_merging(store: Store, undone: Decision) -> list[Decision]:
-    """A merge names whole practitioners, so a later one holds together the two sides of an earlier one."""
-    return merges_between(store, undone.left, undone.right) if undone.action == "same" else []
 
 
 def _count(memo: bytes | None) -> int:

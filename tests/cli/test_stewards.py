@@ -11,9 +11,12 @@ def test_a_steward_works_through_the_queue(cli, masterfile):
     assert "is closed" in cli.run("reviews", "decide", east, "different", status=1).stderr
     assert west in cli.run("reviews", "list").stdout
     cli.run("reviews", "decide", west, "same", "--by", "noor")
-    assert "stay together while decision 2 (same, by noor) stands" in cli.run("decisions", "undo", 1).stderr
+    assert "under decision 2 (same, by noor): undo that first" in cli.run("decisions", "undo", 1, status=1).stderr
+    for number in (2, 1):
+        cli.run("decisions", "undo", number)
+    assert len(masterfile.groups()) == 3
     oldest = cli.run("decisions", "list").stdout.splitlines()[-1]
-    assert all(part in oldest for part in ("maud", "undone by 3", "a/bare | a/east", "rang the practice"))
+    assert all(part in oldest for part in ("maud", "undone by 4", "a/bare | a/east", "rang the practice"))
 
 
 def test_merge_split_override_explain_and_match(cli, masterfile):

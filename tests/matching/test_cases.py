@@ -99,6 +99,7 @@ DIFFERENT = {
         named("Mark Ashgrove", CLINIC, dob="1980-01-01", national_id="4821937706"),
         named("Mary Ashgrove", CLINIC, dob="1980-01-01", national_id="4821937707"),
     ),
+    "a surname that is a colleague's first name": (named("J Thomas", CLINIC), named("Thomas Jellicoe", CLINIC)),
     "twins": (named("Mark Ashgrove", CLINIC, dob="1980-01-01"), named("Luke Ashgrove", CLINIC, dob="1980-01-01")),
     "colleagues": (named("Rita Ashgrove", CLINIC), named("Rita Tellwright", CLINIC)),
     "the clinic's NPI": (named("Rita Ashgrove", NPI, CLINIC), named("Omar Tellwright", NPI, CLINIC)),

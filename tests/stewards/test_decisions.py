@@ -3,8 +3,10 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from app.errors import BadInput, Conflict, NotFound, Unavailable
+from app.matching.labels import labels_of
 from app.services import decisions, practitioners, stewardship
-from app.services.decisions import Author
+from app.services.decisions import Author, standing_decisions
+from app.services.survey import survey
 from tests.stewards.support import LINKED, STRANGERS, TIE, row
 from tests.support import NPIS
 
@@ -140,3 +142,14 @@ def test_pages_of_decisions_are_newest_first(masterfile, steward):
     assert pages(None, 2) == [[5, 4], [3, 2], [1]]
     assert pages(None, 5) == [[5, 4, 3, 2, 1]]
     assert pages(masterfile.ids()["a/ada"], 1) == [[4], [1]]
+
+
+@pytest.mark.parametrize("name", ["Z Okonkwo", "Rose Ashgrove"])
+def test_a_merge_that_has_lapsed_neither_joins_nor_labels(masterfile, steward, name):
+    masterfile.push("a", row("1", "Rita Ashgrove", phone="617-555-0101"), row("2", "Rita Ashgrove", state="CO"))
+    steward.merge("1", "2")
+    masterfile.push("a", row("2", name, phone="617-555-0101"))
+    assert masterfile.groups() == [["1"], ["2"]]
+    seen = survey(masterfile.store, 48)
+    (label,) = labels_of(seen.compared, standing_decisions(masterfile.store), seen.places)
+    assert label != 1
