@@ -26,6 +26,8 @@ from app.matching.blocks import BlockState
 from app.matching.decisions import Decision
 from app.matching.ids import Group
 from app.matching.reviews import Review
+from app.records.following import Follow
+from app.records.mapping import Drift, SourceMapping
 from app.records.sources import Source
 
 SPECS = {
@@ -57,6 +59,11 @@ SPECS = {
         Spec("published_lanes", "lane", int, "fenced"),
         Spec("source_windows", "name", str, "fenced", control=True),
         Spec("sources", "name", str, "table", control=True),
+        Spec("mappings", "source", str, "table", control=True),
+        Spec("mapping_versions", "source", str, "list", control=True),
+        Spec("drifts", "source", str, "list", control=True),
+        Spec("taxonomy", "code", str, "table", control=True),
+        Spec("follows", "source", str, "table", control=True),
         Spec("last_batches", "source", str, "table", control=True),
         Spec("batches", "id", str, "table", control=True),
         Spec("retries", "id", str, "table", control=True),
@@ -97,6 +104,11 @@ class Store:
         self.published_lanes: Table[int, Progress] = Table(rows, SPECS["published_lanes"], Progress)
         self.windows: Table[str, Window] = Table(rows, SPECS["source_windows"], Window)
         self.sources: Table[str, Source] = Table(rows, SPECS["sources"], Source)
+        self.mappings: Table[str, SourceMapping] = Table(rows, SPECS["mappings"], SourceMapping)
+        self.mapping_versions: ListTable[SourceMapping] = ListTable(rows, SPECS["mapping_versions"], SourceMapping)
+        self.drifts: ListTable[Drift] = ListTable(rows, SPECS["drifts"], Drift)
+        self.taxonomy: Table[str, str] = Table(rows, SPECS["taxonomy"], str)
+        self.follows: Table[str, Follow] = Table(rows, SPECS["follows"], Follow)
         self.last_batches: Table[str, Batch] = Table(rows, SPECS["last_batches"], Batch)
         self.batches: Table[str, Batch] = Table(rows, SPECS["batches"], Batch)
         self.retries: Table[str, Retry] = Table(rows, SPECS["retries"], Retry)

@@ -14,7 +14,7 @@ from app.records.versions import Stamp, Standing
 NULL = Raw(b"null")
 _decode_profile = json.Decoder(Profile).decode
 Role = Literal["feed", "reader", "steward", "admin"]
-Stage = Literal["read", "validate", "standardize", "match", "consolidate"]
+Stage = Literal["read", "drift", "validate", "standardize", "match", "consolidate"]
 
 
 class Version(Struct, array_like=True, gc=False):
@@ -131,6 +131,9 @@ class Batch(Struct):
     parts: int = 0
     # Accepted, but dead-lettered before the log, so in no part.
     unreadable: int = 0
+    # While a file is being loaded: a digest of it and of how it is read, and how many of its rows are durable.
+    file: str = ""
+    rows: int = 0
 
 
 class Retry(Struct):

@@ -15,6 +15,10 @@ NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$"
 class Source(Struct):
     name: str
     unique: bool = False
+    # It may establish licence and DEA standing.
+    authority: bool = False
+    # Its rows are exclusions or sanctions.
+    exclusions: bool = False
     trust: int = DEFAULT_TRUST
     field_trust: dict[str, int] = {}
     date_order: DateOrder | None = None
