@@ -15,6 +15,7 @@ from app.pipeline.activity import count_fields, filled_fields
 from app.pipeline.failures import ATTEMPTS, isolate
 from app.pipeline.letters import close_letters, file_letters, letter_id
 from app.pipeline.messages import Entry, Observation, Parcel, Stored, decode, encode
+from app.records.columns import Dialect
 from app.records.model import make_ref
 from app.records.sources import Source
 from app.records.standardize.profile import Unusable, standardize
@@ -156,7 +157,7 @@ class _Ingestion:
 
     def _standardize(self, standing: Standing, raw: msgspec.Raw, source: Source) -> Head | Unusable:
         try:
-            profile = standardize(msgspec.json.decode(raw), standing.current.accepted, source.date_order)
+            profile = standardize(msgspec.json.decode(raw), standing.current.accepted, Dialect({}, source.date_order))
         except Unusable as reason:
             return reason
         traits = traits_of(profile)

@@ -3,11 +3,15 @@
 import re
 import tomllib
 from collections.abc import Callable, Iterator, Mapping
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from importlib.resources import files
 from typing import Any, NamedTuple
 
+from msgspec import Struct
+
+from app.errors import BadInput
 from app.records import limits
+from app.records.sources import DateOrder
 from app.records.standardize.text import fold, is_placeholder
 
 RawRecord = Mapping[str, Any]
@@ -30,6 +34,7 @@ class Target(NamedTuple):
 
 _NAMES = tomllib.loads(files(__package__).joinpath("columns.toml").read_text(encoding="utf-8"))
 REPEATING = frozenset(_NAMES["repeating"])
+FIELDS = REPEATING.union(_NAMES["single"])
 DATE_FIELDS = frozenset(
     {"updated_at", "birth_date", "death_date", "npi_deactivated", "npi_reactivated"}
     | {"license_expires", "dea_expires", "exclusion_date", "reinstatement_date"}
@@ -63,11 +68,45 @@ def target_of(column: str) -> Target | None:
     return None
 
 
-def read_slots(raw: RawRecord, report: Report = lambda *_: None) -> Slots:
+def spec_of(target: Target | None) -> str:
+    """A target as a mapping holds it: a field, then "@" and its slot if that is not the first. Empty keeps it raw."""
+    return "" if target is None else f"{target.field}@{target.slot}" if target.slot else target.field
+
+
+def read_spec(spec: str) -> Target | None:
+    parts = re.fullmatch(r"([a-z_0-9]+)(?:@([0-9]{1,4}))?", spec)
+    if spec and not (parts and parts[1] in FIELDS):
+        raise BadInput(f"{spec[:60]!r} is not a field. These are: {', '.join(sorted(FIELDS))}")
+    return Target(parts[1], int(parts[2] or 0), 0) if parts else None
+
+
+class Dialect(Struct, dict=True):
+    """How one source's records are read."""
+
+    # Specs by the columns' plain names. Any other column is read by its name.
+    columns: dict[str, str] = {}
+    date_order: DateOrder | None = None
+    # Every row is an exclusion or sanction.
+    exclusions: bool = False
+
+    @cached_property
+    def target_of(self) -> Callable[[str], Target | None]:
+        @lru_cache(maxsize=4096)
+        def mapped(column: str) -> Target | None:
+            named, spec = target_of(column), self.columns.get(plain_name(column))
+            return named if spec is None or spec == spec_of(named) else read_spec(spec)
+
+        return mapped if self.columns else target_of
+
+
+BY_NAME = Dialect()
+
+
+def read_slots(raw: RawRecord, dialect: Dialect = BY_NAME, report: Report = lambda *_: None) -> Slots:
     """The order of the columns makes no difference."""
     slots: Slots = {0: {}}
     rivals = set()
-    values = _values(raw, report)
+    values = _values(raw, dialect, report)
     for (field, slot, _), text in values:
         fields = slots[slot] if slot in slots else slots.setdefault(slot, {})
         if field in fields:
@@ -89,16 +128,16 @@ def _one_value(field: str, texts: list[str], report: Report) -> str:
     return texts[0] if field == "updated_at" else real[0]
 
 
-def _values(raw: RawRecord, report: Report) -> list[tuple[Target, str]]:
+def _values(raw: RawRecord, dialect: Dialect, report: Report) -> list[tuple[Target, str]]:
     values = []
     for column, value in raw.items():
-        if not (target := target_of(column)):
+        if not (target := dialect.target_of(column)):
             continue
         if not isinstance(value, (dict, list)):
             if text := text_of(value):
                 values.append((target, text))
             continue
-        nested = list(nested_values(column, value))
+        nested = list(nested_values(target, value))
         values += nested
         if isinstance(value, list) and len(value) > limits.VALUES_PER_FIELD:
             report(target.field, "too_many", TOO_MANY)
@@ -113,10 +152,9 @@ def _holds_members(value: dict[str, Any] | list[Any]) -> bool:
     )
 
 
-def nested_values(column: str, value: dict[str, Any] | list[Any]) -> Iterator[tuple[Target, str]]:
+def nested_values(own: Target, value: dict[str, Any] | list[Any]) -> Iterator[tuple[Target, str]]:
     """What a JSON object or array holds. Each item of an array has a slot of its own."""
-    own = target_of(column)
-    if not own or own.field in ("record_id", "updated_at"):
+    if own.field in ("record_id", "updated_at"):
         return
     items = value[: limits.VALUES_PER_FIELD] if isinstance(value, list) else [value]
     if own.field in ("dea_schedules", "first_name", "middle_name", "last_name"):

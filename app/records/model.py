@@ -93,6 +93,10 @@ class Profile(Struct, omit_defaults=True, gc=False):
     licenses: tuple[License, ...] = ()
     dea_registrations: tuple[DeaRegistration, ...] = ()
     exclusions: tuple[Exclusion, ...] = ()
+    # Further NPIs that the record gives, as an exclusion list may for one person and their businesses.
+    other_npis: tuple[str, ...] = ()
+    # The source's own key for the person, which all its records of them share.
+    person_key: str = ""
     findings: tuple[Finding, ...] = ()
 
 

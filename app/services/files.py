@@ -16,7 +16,7 @@ from app.mappers.backend import Backend
 from app.mappers.stored import Batch
 from app.pipeline.intake import Intake
 from app.pipeline.runner import TURN_RECORDS
-from app.records.columns import DATE_FIELDS, target_of
+from app.records.columns import DATE_FIELDS, Dialect, target_of
 from app.records.identity import identify
 from app.records.model import Profile
 from app.records.readers.date_order import check_month_first
@@ -91,7 +91,7 @@ def preview(feed: Feed, notes: list[str], source: Source) -> Preview:
         try:
             if row.fault:
                 raise Unusable(row.fault)
-            profile = standardize(row.raw, now(), source.date_order)
+            profile = standardize(row.raw, now(), Dialect({}, source.date_order))
             rows.append(PreviewRow(row.position, identify(row.raw).record_id, profile, None))
         except Unusable as reason:
             rows.append(PreviewRow(row.position, None, None, str(reason)))

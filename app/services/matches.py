@@ -15,6 +15,7 @@ from app.matching.thresholds import score_of
 from app.matching.traits import traits_of
 from app.pipeline.neighbours import compare_with_stored
 from app.pipeline.rules import current_rules
+from app.records.columns import Dialect
 from app.records.model import Finding, make_ref
 from app.records.sources import check_name
 from app.records.standardize.profile import Unusable, standardize
@@ -48,7 +49,7 @@ def match(store: Store, raw: dict[str, Any], source: str | None = None, limit: i
     """With a source, the record is read and weighed as that source's are."""
     date_order = store.settings_of([check_name(source)])[source].date_order if source else None
     try:
-        profile = standardize(raw, now(), date_order)
+        profile = standardize(raw, now(), Dialect({}, date_order))
     except Unusable as reason:
         raise BadInput(str(reason)) from None
     traits, rules, stamp = traits_of(profile), current_rules(store), Stamp(0, 0, "")

@@ -83,7 +83,11 @@ def test_replay_and_discard_by_filter(masterfile):
 
 @pytest.mark.parametrize(
     ("stage", "module", "function"),
-    [("standardize", ingest, "traits_of"), ("match", link, "compare_with_stored"), ("consolidate", publish, "document_of")],
+    [
+        ("standardize", ingest, "traits_of"),
+        ("match", link, "compare_with_stored"),
+        ("consolidate", publish, "document_of"),
+    ],
 )
 def test_a_record_that_trips_a_fault_in_the_code_is_isolated_and_can_be_replayed(
     masterfile, monkeypatch, stage, module, function

@@ -1,5 +1,6 @@
 import pytest
 
+from app.records.columns import Dialect
 from app.records.standardize.dates import read_moment
 from app.records.standardize.profile import standardize
 from tests.records.support import ACCEPTED, findings, person
@@ -22,7 +23,7 @@ def test_a_date_is_never_guessed(text):
 
 @pytest.mark.parametrize(("text", "date"), [("1.2.1965", "1965-02-01"), ("1/2/65", "1965-02-01"), ("1965-01-02",) * 2])
 def test_day_first(text, date):
-    assert standardize({"name": "Odile Ma", "dob": text}, ACCEPTED, "dmy").birth_date == date
+    assert standardize({"name": "Odile Ma", "dob": text}, ACCEPTED, Dialect(date_order="dmy")).birth_date == date
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from app.errors import BadInput
-from app.records.columns import DATE_FIELDS, RawRecord, nested_values, target_of
+from app.records.columns import BY_NAME, DATE_FIELDS, Dialect, RawRecord, nested_values
 from app.records.readers.rows import Row
 from app.records.standardize.dates import NUMERIC
 
@@ -14,7 +14,7 @@ _FIX = "load it with --date-order dmy, or set the source's date_order"
 _ENOUGH_ROWS = 1000
 
 
-def check_month_first(sample: Iterable[Row]) -> str:
+def check_month_first(sample: Iterable[Row], dialect: Dialect = BY_NAME) -> str:
     """For a source with no date order. Refuses rows that are evidently day-first; returns a note if nothing tells.
 
     Reads only as far as it must. Each column is judged by most of its dates, so one mistyped date refuses nothing.
@@ -26,7 +26,7 @@ def check_month_first(sample: Iterable[Row]) -> str:
     for count, row in enumerate(sample):
         if count >= _ENOUGH_ROWS and month_first:
             break
-        for column, date in _numeric_dates(row.raw) if not row.fault else ():
+        for column, date in _numeric_dates(row.raw, dialect) if not row.fault else ():
             first, second = int(date[1]), int(date[2])
             if first <= 12 < second <= 31:
                 month_first[column] += 1
@@ -43,12 +43,14 @@ def check_month_first(sample: Iterable[Row]) -> str:
     return ""
 
 
-def _numeric_dates(raw: RawRecord) -> Iterator[tuple[str, re.Match[str]]]:
+def _numeric_dates(raw: RawRecord, dialect: Dialect) -> Iterator[tuple[str, re.Match[str]]]:
     for column, value in raw.items():
+        if not (own := dialect.target_of(column)):
+            continue
         if isinstance(value, str):
-            if (target := target_of(column)) and target.field in DATE_FIELDS and (date := NUMERIC.match(value.strip())):
+            if own.field in DATE_FIELDS and (date := NUMERIC.match(value.strip())):
                 yield column, date
         elif isinstance(value, dict | list):
-            for target, text in nested_values(column, value):
+            for target, text in nested_values(own, value):
                 if target.field in DATE_FIELDS and (date := NUMERIC.match(text)):
                     yield target.field, date

@@ -24,6 +24,12 @@ class Feed(NamedTuple):
     # The first rows. `rows` gives them too.
     sample: list[Row]
     rows: Iterator[Row]
+    # Which part of the file it is, such as a sheet or a member of an archive. Empty where the file is one table.
+    name: str = ""
+    # The lines above the header.
+    title: tuple[str, ...] = ()
+    # Whether the columns come from a header, rather than from the keys that the first rows happen to have.
+    has_header: bool = False
 
 
 def read_feed(stream: BinaryIO, form: Format, encoding: str = "utf-8", *, guessed: bool = False) -> Feed:
@@ -46,7 +52,7 @@ def read_feed(stream: BinaryIO, form: Format, encoding: str = "utf-8", *, guesse
     if form == "json-lines" and sample and all(row.fault for row in sample):
         raise BadInput(f"No line is a record. Line {sample[0].position}: {sample[0].fault}")
     columns = columns or list(dict.fromkeys(column for row in sample if not row.fault for column in row.raw))
-    return Feed(columns, sample, chain(sample, rows))
+    return Feed(columns, sample, chain(sample, rows), has_header=form == "delimited")
 
 
 def _evident_form(opening: list[str]) -> Format | None:

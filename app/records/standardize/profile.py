@@ -2,9 +2,9 @@
 
 from operator import attrgetter
 
-from app.records.columns import CONFLICT, MAILING_SLOT, REPEATING, RawRecord
+from app.records.columns import BY_NAME, CONFLICT, MAILING_SLOT, REPEATING, Dialect, RawRecord
+from app.records.fhir import flatten
 from app.records.model import Profile
-from app.records.sources import DateOrder
 from app.records.standardize import dates, identifiers, names
 from app.records.standardize.locations import add_location
 from app.records.standardize.naming import add_names
@@ -20,8 +20,8 @@ class Unusable(ValueError):
     """The record has no name and no valid identifier."""
 
 
-def standardize(raw: RawRecord, accepted: int, date_order: DateOrder | None = None) -> Profile:
-    reading = Reading(raw, date_order)
+def standardize(raw: RawRecord, accepted: int, dialect: Dialect = BY_NAME) -> Profile:
+    reading = Reading(flatten(raw), dialect)
     main = reading.main
     profile = Profile(
         npi=reading.read(main, "npi", identifiers.read_npi) or "",

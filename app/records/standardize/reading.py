@@ -6,9 +6,8 @@ from functools import lru_cache
 from typing import Any, TypeVar
 
 from app.records import limits
-from app.records.columns import TOO_MANY, RawRecord, read_slots
+from app.records.columns import TOO_MANY, Dialect, RawRecord, read_slots
 from app.records.model import Finding
-from app.records.sources import DateOrder
 from app.records.standardize import dates
 from app.records.standardize.text import CACHE, Invalid, clean, is_doubtful
 
@@ -24,10 +23,12 @@ _MEANINGFUL = {"license_status": ("pending",), "exclusion_date": ("pending", "un
 
 
 class Reading:
-    def __init__(self, raw: RawRecord, date_order: DateOrder | None) -> None:
-        self.date_order = date_order
+    def __init__(self, raw: RawRecord, dialect: Dialect) -> None:
+        self.date_order = dialect.date_order
         self.findings: list[Finding] = []
-        self.slots = {slot: self._cleaned(fields) for slot, fields in sorted(read_slots(raw, self.find).items())}
+        self.slots = {
+            slot: self._cleaned(fields) for slot, fields in sorted(read_slots(raw, dialect, self.find).items())
+        }
         self.main = self.slots[0]
 
     def find(self, field: str, code: str, message: str) -> None:

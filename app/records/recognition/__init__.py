@@ -1,0 +1,1 @@
+"""Works out what the columns of a table hold."""
