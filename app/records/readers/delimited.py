@@ -1,49 +1,57 @@
 """CSV, TSV and their kin."""
 
 import csv
-import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from itertools import chain, islice
 
 from app.errors import BadInput
 from app.records import limits
-from app.records.columns import plain_name
-from app.records.readers.header import HEADER_WITHIN, PRACTITIONERS, Expected, find_header, name_columns
-from app.records.readers.lines import check_ended, check_length
-from app.records.readers.rows import Row
+from app.records.readers.header import TOP_ROWS, Expected, NoHeader, find_header
+from app.records.readers.lines import check_length
+from app.records.readers.rows import NOT_A_RECORD, Feed
+from app.records.readers.table import Cells, read_table
 
-NOT_A_RECORD = "The row is a total or a note, not a record"
-_COUNTED = r"(?:row|record|provider|practitioner|result)s?"
-_FOOTER = re.compile(
-    rf"\W{{0,5}}(?:(?:(?:grand |sub-?)?totals?(?: {_COUNTED}| count)?|(?:{_COUNTED} )?count|sum)[\W\d]*$"
-    rf"|(?:total:? )?\d[\d,]* {_COUNTED}\b|page \d|end of \w|confidential\b|(?:source|note)s?:"
-    r"|(?:report )?(?:generated|printed|exported|created|updated|run)(?::| on\b| by\b| at\b| \d))",
-    re.IGNORECASE,
-)
-_LETTER = re.compile(r"[^\W\d_]")
+__all__ = ["NOT_A_RECORD", "read_delimited"]
+
+# Tab is first, and so wins where nothing splits the header: in a file of one column, "Do, Linnea" is one cell.
+_SEPARATORS = "\t,;|~^"
 # In a narrower file, the lines of a real address can have as many commas as a row.
 _TELLING_WIDTH = 4
-
-# A row's last line number, its cells, its lines, and what is wrong with its quoting.
-_Split = tuple[int, list[str], list[str], str]
 
 csv.field_size_limit(limits.LINE_LENGTH)
 
 
-def read_delimited(lines: Iterator[str], expected: Expected = PRACTITIONERS) -> tuple[list[str], Iterator[Row]]:
-    """The columns, and the rows without their empty cells."""
+def read_delimited(lines: Iterator[str], expected: Expected) -> Feed:
+    """The separator is the one that gives the best header."""
     top = []
-    for number, line in enumerate(islice(lines, HEADER_WITHIN), 1):
+    for number, line in enumerate(islice(lines, TOP_ROWS), 1):
         check_length(len(line), number)
         top.append(line)
-    skipped, separator = find_header(top, expected)
-    split = _split(chain(top[skipped:], lines), skipped, separator)
-    header = next(split)[1]
-    columns = name_columns(header)
-    return columns, _rows(split, header, columns)
+    text = "".join(top)
+    readings = {mark: _rows_from_each_line(top, mark) for mark in _SEPARATORS if mark == "\t" or mark in text}
+    headers = {mark: found for mark, rows in readings.items() if (found := find_header(rows, expected))}
+    if not headers:
+        raise NoHeader(readings["\t"], expected)
+    separator = max(headers, key=lambda mark: (headers[mark].fit, headers[mark].width))
+    place = headers[separator].place
+    # Each on its own, or a stray quote in a title would take in the lines below it.
+    above = [_first_row([line], separator) for line in top[:place]]
+    return read_table(above, _split(chain(top[place:], lines), place, separator))
 
 
-def _split(lines: Iterator[str], number: int, separator: str) -> Iterator[_Split]:
+def _rows_from_each_line(top: list[str], separator: str) -> list[list[str]]:
+    """A quoted name may wrap, and a title may have a stray quote, so any line may be the start of the header."""
+    return [_first_row(top[number:], separator) for number in range(len(top))]
+
+
+def _first_row(lines: list[str], separator: str) -> list[str]:
+    try:
+        return next(csv.reader(lines, delimiter=separator, skipinitialspace=True), [])
+    except csv.Error:
+        return []
+
+
+def _split(lines: Iterator[str], number: int, separator: str) -> Iterator[Cells]:
     held: list[str] = []
     length = 0
 
@@ -66,7 +74,7 @@ def _split(lines: Iterator[str], number: int, separator: str) -> Iterator[_Split
             if len(held) > 1 or held[0].count('"') % 2:
                 raise _unbalanced(number + 1) from None
             # The quotes close on their own line, so the next row is safe.
-            cells = next(csv.reader(held, delimiter=separator, skipinitialspace=True))
+            cells = _first_row(held, separator)
             if any('"' in cell for cell in cells):
                 fault = "A quotation mark inside a quoted cell is not doubled"
         # Two stray quotes make one cell of all the rows between them.
@@ -74,42 +82,13 @@ def _split(lines: Iterator[str], number: int, separator: str) -> Iterator[_Split
         if wraps and all(line.count(separator) == len(cells) - 1 for line in held):
             raise _unbalanced(number + 1)
         number += len(held)
-        yield number, cells, held, fault
+        # Files that were joined keep their byte-order marks.
+        if held[0].startswith("\ufeff"):
+            cells = _first_row([held[0][1:], *held[1:]], separator)
+        yield Cells(number, cells, fault, held[-1].endswith(("\n", "\r")))
         held, length = [], 0
 
 
 def _unbalanced(number: int) -> BadInput:
     """After a stray quote there is no telling where rows begin, so nothing further can be trusted."""
     return BadInput(f"A quotation mark in the row at line {number} is unbalanced: close it, or remove it")
-
-
-def _rows(split: Iterator[_Split], header: list[str], columns: list[str]) -> Iterator[Row]:
-    width = len(columns)
-    named = max((index for index, cell in enumerate(header, 1) if cell.strip()), default=0)
-    names = {cell.lower() for cell in header if cell}
-    most = len(names) // 2 + 1
-    # Files that were joined keep their byte-order marks.
-    names.add(f"\ufeff{header[0].lower()}")
-    for number, cells, lines, fault in split:
-        if not "".join(cells).strip():
-            continue
-        raw = {column: cell for column, cell in zip(columns, cells, strict=False) if cell}
-        if len(names.intersection(map(str.lower, raw.values()))) >= most:
-            if list(map(plain_name, cells[:named])) != list(map(plain_name, header[:named])):
-                raise BadInput(f"Line {number} is a second header, with other columns: load each table as its own file")
-            continue
-        if _is_footer(raw.values()):
-            fault = NOT_A_RECORD
-        elif not fault and (len(cells) < named or "".join(cells[width:]).strip()):
-            fault = f"The row has {len(cells)} cells, and the header has {width}"
-            if len(cells) < named:
-                check_ended(lines[-1], number, fault)
-        if fault:
-            raw |= {f"column {index}": cell for index, cell in enumerate(cells[width:], width + 1) if cell}
-        yield Row(number, raw, fault)
-
-
-def _is_footer(cells: Collection[str]) -> bool:
-    """A label such as "Total", with nothing but numbers beside it."""
-    rest = iter(cells)
-    return bool(_FOOTER.match(next(rest, "").strip())) and not any(map(_LETTER.search, rest))

@@ -7,7 +7,7 @@ import msgspec
 
 from app.errors import BadInput, TooLarge
 from app.records import limits
-from app.records.readers.lines import check_ended, check_length
+from app.records.readers.lines import check_length, cut_short
 from app.records.readers.rows import Row
 
 _split = msgspec.json.Decoder(list[msgspec.Raw]).decode
@@ -52,8 +52,8 @@ def read_json_lines(lines: Iterator[str]) -> Iterator[Row]:
         check_length(len(line), number)
         if line.strip():
             row = _row(number, line.strip())
-            if row.fault.startswith("The line is not JSON"):
-                check_ended(line, number, row.fault)
+            if row.fault.startswith("The line is not JSON") and not line.endswith(("\n", "\r")):
+                raise cut_short(number, row.fault)
             yield row
 
 

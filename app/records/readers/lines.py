@@ -50,7 +50,6 @@ def check_length(length: int, number: int) -> None:
         raise TooLarge(f"The row at line {number} is longer than {limits.LINE_LENGTH:,} characters")
 
 
-def check_ended(line: str, number: int, fault: str) -> None:
+def cut_short(number: int, fault: str) -> BadInput:
     """A faulty last line without a line end means that the rest is missing."""
-    if not line.endswith(("\n", "\r")):
-        raise BadInput(f"The text stops in the middle of line {number}: it seems cut short. {fault}")
+    return BadInput(f"The text stops in the middle of line {number}: it seems cut short. {fault}")

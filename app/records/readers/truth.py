@@ -6,9 +6,10 @@ from app.errors import BadInput
 from app.records import limits
 from app.records.columns import plain_name
 from app.records.model import make_ref
-from app.records.readers.delimited import NOT_A_RECORD, read_delimited
+from app.records.readers.delimited import read_delimited
 from app.records.readers.header import Expected
 from app.records.readers.lines import read_lines
+from app.records.readers.rows import NOT_A_RECORD
 from app.records.sources import check_name
 from app.records.standardize.text import Invalid, clean, is_placeholder, read_digits, undo_number
 
@@ -31,7 +32,7 @@ _HEADER = Expected(lambda cells: len(_columns(cells)) == len(_NAMES), "has the c
 
 def read_truth(stream: BinaryIO, encoding: str = "utf-8") -> dict[str, str]:
     """Each record's person, by ref. A row with no person is left out."""
-    header, rows = read_delimited(read_lines(stream, encoding), _HEADER)
+    header, _, rows, *_ = read_delimited(read_lines(stream, encoding), _HEADER)
     columns = _columns(header)
     people: dict[str, str] = {}
     for row in rows:
