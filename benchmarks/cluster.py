@@ -20,12 +20,11 @@ from app.mappers.backend import open_backend
 from app.mappers.elasticsearch.client import Client
 from app.pipeline.group import Grouper
 from app.pipeline.ingest import ingest
-from app.pipeline.intake import Intake
+from app.pipeline.intake import new_batch, plain_intake
 from app.pipeline.link import link
 from app.pipeline.publish import publish
 from app.pipeline.runner import collect_garbage_rarely
 from app.records.readers.rows import Row
-from app.records.sources import Source
 from benchmarks.bare import index_name
 from benchmarks.harness import COMMAND, milliseconds, report, serving, wait_for_batch
 from tests.servers import namespace, settings_from
@@ -121,7 +120,7 @@ def time_stages(samples: list[Sample]) -> dict[str, int]:
         backend = log.standing_in(real)
         grouper, ingested, grouped_at = Grouper(backend), 0, 0
         for source, rows in requests_of(samples, 8000):
-            intake = Intake(backend, Source(source), "benchmark")
+            intake = plain_intake(backend, new_batch(source, "benchmark"))
             for row in rows:
                 intake.add(Row(0, row))
             intake.flush()

@@ -1,22 +1,21 @@
 """Loading files."""
 
 import os
+import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from app.cli.common import backend, count, json_option, print_json, print_table, printable, say
-from app.errors import BadInput
+from app.errors import BadInput, Conflict
 
 if TYPE_CHECKING:
     from app.mappers.backend import Backend
-    from app.records.readers.feed import Feed
-    from app.records.sources import DateOrder, Source
-    from app.services.files import Preview
-    from app.services.progress import BatchStatus
-
-_COUNTS = ("accepted", "new", "changed", "unchanged", "dead_lettered", "older", "conflicting")
+    from app.services.files import Options
+    from app.services.plans import File
+    from app.services.previews import Preview
+    from app.services.progress import LoadStatus
 
 
 @click.command()
@@ -25,88 +24,105 @@ _COUNTS = ("accepted", "new", "changed", "unchanged", "dead_lettered", "older", 
 )
 @click.option("--source", "name", required=True, metavar="NAME", help="The feed that the records come from.")
 @click.option("--unique", is_flag=True, help="This source has one record per person. Remembered.")
-@click.option("--as-of", metavar="DATE", help="The date that records without updated_at speak for.")
+@click.option("--authority", is_flag=True, help="This source may establish licence and DEA standing. Remembered.")
+@click.option("--exclusions", is_flag=True, help="Its rows are exclusions or sanctions. Remembered.")
 @click.option("--date-order", type=click.Choice(["mdy", "dmy"]), help="How to read 01/02/2024. Remembered.")
-@click.option("--encoding", default="utf-8", show_default=True, help="Such as cp1252 or utf-16.")
+@click.option(
+    "--snapshot", is_flag=True, help="The files are the source's whole content: retire the records they lack."
+)
+@click.option("--yes", is_flag=True, help="Let a snapshot retire any share of the source.")
+@click.option("--as-of", metavar="DATE", help="The date that records without updated_at speak for.")
+@click.option("--accept-drift", is_flag=True, help="Hold no rows, even if they blank or replace stored values.")
+@click.option("--encoding", help="Such as cp1252 or utf-16, where it is not recognised.")
 @click.option("--dry-run", is_flag=True, help="Show how the files would be read, and store nothing.")
 @json_option
 def load(
     paths: tuple[Path, ...],
     name: str,
-    unique: bool,
+    snapshot: bool,
+    yes: bool,
     as_of: str | None,
-    date_order: "DateOrder | None",
-    encoding: str,
+    accept_drift: bool,
+    encoding: str | None,
     dry_run: bool,
     as_json: bool,
+    **settings: Any,
 ) -> None:
-    """Load CSV, TSV, JSON or JSON Lines files. Returns once their records are searchable."""
+    """Load CSV, Excel, JSON, FHIR, zip or gzip files. Returns once their records are searchable."""
+    from contextlib import ExitStack
+
     from app.pipeline.runner import collect_garbage_rarely
     from app.records.sources import check_name
-    from app.services import files, sources
+    from app.services import files
     from app.services.models import training_advice
-    from app.services.progress import Waiter
+    from app.services.progress import LoadStatus
     from app.services.records import read_as_of
+    from app.services.sources import SourceChange
 
-    date, opened = read_as_of(as_of), backend()
+    def agrees(question: str) -> bool:
+        return yes or (sys.stdin.isatty() and click.confirm(f"{question}. Go on?", err=True))
+
+    change = SourceChange(**{setting: value or None for setting, value in settings.items()})
+    options = files.Options(check_name(name), change, read_as_of(as_of), snapshot, accept_drift, agrees)
+    opened = backend()
     collect_garbage_rarely()
-    change = sources.SourceChange(unique=unique or None, date_order=date_order)
-    source = change.applied_to(opened.store.settings_of([check_name(name)])[name])
     previews, statuses = {}, []
-    for path in paths:
+    # The files of a snapshot are one whole. Otherwise each is loaded before the next is looked at.
+    for together in [paths] if snapshot else [(path,) for path in paths]:
+        label = ", ".join(map(str, together))
         try:
-            with files.open_file(path) as stream:
-                feed, notes = files.open_feed(path, stream, source, encoding)
+            with ExitStack() as stack:
+                some = [stack.enter_context(files.open_file(path, encoding)) for path in together]
                 if dry_run:
-                    previews[str(path)] = files.preview(feed, notes, source)
-                    continue
-                for note in notes:
-                    say(f"{path}: {note}")
-                if batch := sources.change_source(opened, name, change)[1]:
-                    say(f"The settings of {name} changed, so its {count(batch.accepted, 'record')} are read again")
-                    Waiter(opened).until_searchable(batch)
-                statuses.append(_load(opened, path, stream, feed, source, date))
-        except (BadInput, OSError) as error:
-            raise BadInput(f"{path}: {error}") from None
-        _report(path, statuses[-1], as_json)
-    if not dry_run and (advice := training_advice(opened.store)):
-        say(advice)
+                    previews[label] = files.dry_run(opened, some, options)
+                else:
+                    statuses.append(_load(opened, label, some, options))
+                    _report(label, statuses[-1], name, as_json)
+        except (BadInput, Conflict, OSError) as error:
+            raise BadInput(f"{label}: {error}") from None
     if dry_run and not as_json:
         for shown, preview in previews.items():
             _print_preview(shown, preview)
     elif dry_run:
         print_json(previews)
     elif as_json:
-        totals = {field: sum(getattr(status, field) for status in statuses) for field in _COUNTS}
-        print_json({"source": name, **totals, "batches": [status.id for status in statuses]})
+        print_json(LoadStatus.joining(statuses))
+    if not dry_run and (advice := training_advice(opened.store)):
+        say(advice)
 
 
-def _load(
-    opened: "Backend", path: Path, stream: BinaryIO, feed: "Feed", source: "Source", as_of: int | None
-) -> "BatchStatus":
+def _load(opened: "Backend", label: str, some: list["File"], options: "Options") -> "LoadStatus":
+    from dataclasses import replace
+
     from tqdm import tqdm
 
-    from app.mappers.stored import Batch
     from app.services import files
 
-    size = os.fstat(stream.fileno()).st_size
-    with tqdm(desc=printable(path.name), total=size, unit="B", unit_scale=True, leave=False, disable=None) as bar:
+    size = sum(os.fstat(file.stream.fileno()).st_size for file in some)
+    with tqdm(desc=printable(some[0].name), total=size, unit="B", unit_scale=True, leave=False, disable=None) as bar:
 
-        def advance(batch: Batch) -> None:
-            bar.set_postfix_str(count(batch.accepted, "record"), refresh=False)
-            bar.update(stream.tell() - bar.n)
+        def advance(rows: int) -> None:
+            bar.set_postfix_str(count(rows, "record"), refresh=False)
+            bar.update(sum(file.stream.tell() for file in some) - bar.n)
 
-        return files.load(opened, feed, source, path.name, as_of, advance)
+        return files.load(opened, some, replace(options, say=lambda note: say(f"{label}: {note}"), on_progress=advance))
 
 
-def _report(path: Path, status: "BatchStatus", as_json: bool) -> None:
+def _report(label: str, status: "LoadStatus", source: str, as_json: bool) -> None:
     if not as_json:
         click.echo(
-            f"{printable(str(path))}: {count(status.accepted, 'record')}: {status.new:,} new, "
+            f"{printable(label)}: {count(status.accepted, 'record')}: {status.new:,} new, "
             f"{status.changed:,} changed, {status.unchanged:,} unchanged, {status.dead_lettered:,} dead-lettered"
+            + (f"; {status.retired:,} retired" if status.retired else "")
         )
-    if status.dead_lettered:
-        say(f"See why with: masterfile dead-letters list --batch {status.id}")
+    if status.held:
+        say(
+            f"If a column was renamed, run `masterfile mappings set {source} COLUMN=FIELD`, and then `masterfile "
+            f"dead-letters replay --source {source} --stage drift`. If the change is meant, load with --accept-drift"
+        )
+    if status.dead_lettered > status.held:
+        which = f"--batch {status.batches[0]}" if len(status.batches) == 1 else f"--source {source}"
+        say(f"See why with: masterfile dead-letters list {which}")
     if status.older:
         say(f"{count(status.older, 'record')} had an earlier date than the stored version, and became history")
     if status.conflicting:
@@ -116,17 +132,22 @@ def _report(path: Path, status: "BatchStatus", as_json: bool) -> None:
         )
 
 
-def _print_preview(path: str, preview: "Preview") -> None:
+def _print_preview(label: str, preview: "Preview") -> None:
     import msgspec
 
-    click.echo(printable(path))
-    print_table([[column, "->", field] for column, field in preview.columns.items()], "  ")
-    lines = [f"Kept raw: {', '.join(preview.kept_raw) or 'nothing'}", f"Record id: {preview.record_id}", *preview.notes]
-    for row in preview.rows:
-        reading = row.refusal or msgspec.json.encode(row.standardized).decode()
-        lines.append(f"Line {row.line} ({row.record_id or 'dead letter'}): {reading}")
-    for line in lines:
-        click.echo(printable(f"  {line}"))
+    for table in preview.tables:
+        click.echo(printable(f"{label}: {table.name}" if table.name else label))
+        print_table([[column, "->", field] for column, field in table.columns.items()], "  ")
+        lines = [f"Kept raw: {', '.join(table.kept_raw) or 'nothing'}", f"Record id: {table.record_id}"]
+        for row in table.rows:
+            reading = row.refusal or msgspec.json.encode(row.standardized).decode()
+            lines.append(f"Line {row.line} ({row.record_id or 'dead letter'}): {reading}")
+        for line in lines:
+            click.echo(printable(f"  {line}"))
+    for note in preview.notes:
+        click.echo(printable(f"  {note}"))
+    if preview.would_retire is not None:
+        click.echo(f"  It would retire {count(preview.would_retire, 'record')}")
 
 
 COMMANDS = [load]

@@ -38,9 +38,11 @@ def list_(as_json: bool) -> None:
     help="From 0 to 100, for the source (50 by default) or one field. FIELD= alone removes a field's own. May repeat.",
 )
 @click.option("--unique/--no-unique", default=None, help="Whether the source has one record per person.")
+@click.option("--authority/--no-authority", default=None, help="Whether it may establish licence and DEA standing.")
+@click.option("--exclusions/--no-exclusions", default=None, help="Whether its rows are exclusions or sanctions.")
 @click.option("--date-order", type=click.Choice(["mdy", "dmy"]), help="How to read 01/02/2024.")
 @json_option
-def set_(name: str, trust: tuple[str, ...], unique: bool | None, date_order: str | None, as_json: bool) -> None:
+def set_(name: str, trust: tuple[str, ...], as_json: bool, **settings: bool | str | None) -> None:
     """Change a source's settings. Returns once groups and golden values have followed."""
     from pydantic import ValidationError
 
@@ -50,9 +52,7 @@ def set_(name: str, trust: tuple[str, ...], unique: bool | None, date_order: str
 
     by_field = {field: level or None for field, _, level in (setting.rpartition("=") for setting in trust)}
     try:
-        change = SourceChange.model_validate(
-            {"trust": by_field.pop("", None), "field_trust": by_field, "unique": unique, "date_order": date_order}
-        )
+        change = SourceChange.model_validate({"trust": by_field.pop("", None), "field_trust": by_field, **settings})
     except ValidationError as error:
         raise BadInput(describe(error)) from None
     opened = backend()
@@ -87,10 +87,11 @@ def activity(name: str, hours: int, as_json: bool) -> None:
 
 
 def _print(found: list["SourceSummary"]) -> None:
-    rows: list[list[str | None]] = [["SOURCE", "TRUST", "UNIQUE", "DATES", "LAST BATCH"]]
+    rows: list[list[str | None]] = [["SOURCE", "TRUST", "SET AS", "DATES", "LAST BATCH"]]
     for one in found:
         trust = " ".join([str(one.trust), *(f"{field}={level}" for field, level in one.field_trust.items())])
-        rows.append([one.name, trust, "yes" if one.unique else "no", one.date_order, one.last_batch_at])
+        flags = " ".join(flag for flag in ("unique", "authority", "exclusions") if getattr(one, flag))
+        rows.append([one.name, trust, flags, one.date_order, one.last_batch_at])
     print_table(rows)
 
 

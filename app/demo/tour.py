@@ -34,12 +34,11 @@ def load_feeds(backend: Backend, say: Callable[[str], None]) -> None:
     change_source(backend, "demo", SourceChange(trust=60))
     with tempfile.TemporaryDirectory() as folder:
         for name, path in write_feeds(Path(folder), _RECORDS, _SEED).items():
-            source, _ = change_source(backend, name, _SETTINGS[name])
+            change_source(backend, name, _SETTINGS[name])
             if not backend.store.last_batches.one(name):
-                with path.open("rb") as stream:
-                    feed, _ = files.open_feed(path, stream, source, "utf-8")
-                    status = files.load(backend, feed, source, path.name, None, lambda _: None)
-                say(f"Loaded {status.done:,} invented records from {name}")
+                with files.open_file(path) as file:
+                    status = files.load(backend, [file], files.Options(name))
+                say(f"Loaded {status.new:,} invented records from {name}")
 
 
 def guide(backend: Backend, data: Path, port: int) -> str:

@@ -209,12 +209,17 @@ def _share_a_state(one: tuple[str, ...], other: tuple[str, ...]) -> bool:
     return not {held[:2] for held in one}.isdisjoint(held[:2] for held in other)
 
 
+def person_key(pairs: Pairs) -> Levels:
+    return _identifier_levels(pairs, "person_key", pairs.same("person_key"), lambda traits: [traits.person_key])
+
+
 def dea_or_email(pairs: Pairs) -> Levels:
     return _identifier_levels(pairs, "mark", pairs.overlap("marks"), lambda traits: traits.marks)
 
 
 COMPARISONS: dict[str, Callable[[Pairs], Levels]] = {
     "npi": npi,
+    "person key": person_key,
     "license": license_number,
     "dea or email": dea_or_email,
     "national id": national_id,

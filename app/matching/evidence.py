@@ -14,6 +14,7 @@ RESTRICTED = frozenset({"birth date", "national id", "dea or email"})
 
 _VALUES: dict[str, Callable[[Profile], Iterable[str]]] = {
     "npi": lambda profile: [profile.npi],
+    "person key": lambda profile: [profile.person_key],
     "license": lambda profile: (f"{held.state} {held.number}" for held in profile.licenses),
     "dea or email": lambda profile: [*(held.number for held in profile.dea_registrations), *profile.emails],
     "national id": lambda profile: [profile.national_id],

@@ -40,6 +40,8 @@ def keys_of(traits: Traits) -> tuple[int, ...]:
         keys.append(identifier_key("npi", traits.npi))
     if traits.national_id:
         keys.append(identifier_key("national_id", traits.national_id))
+    if traits.person_key:
+        keys.append(identifier_key("person_key", traits.person_key))
     first, middle, last = traits.first, traits.middle, traits.last
     localities = {place.zip or place.city for place in (traits.place, traits.second_place)} - {""}
     weak, loose = [], [f"phone:{phone}" for phone in traits.phones[:1]]

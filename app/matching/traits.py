@@ -62,6 +62,8 @@ class Traits(Struct, frozen=True, array_like=True, gc=False):
     birth: str = ""
     npi: str = ""
     national_id: str = ""
+    # The source, and its own key for the person.
+    person_key: str = ""
     licenses: tuple[str, ...] = ()
     # DEA numbers and email addresses: one in common is evidence for a match, and none in common is not against it.
     marks: tuple[str, ...] = ()
@@ -74,7 +76,7 @@ class Traits(Struct, frozen=True, array_like=True, gc=False):
     families: tuple[str, ...] = ()
 
 
-def traits_of(profile: Profile) -> Traits:
+def traits_of(profile: Profile, source: str = "") -> Traits:
     first, *middles = (*(_given_words(profile.first_name) or ("",)), *_middle_words(profile.middle_name))
     last = fold(profile.last_name) or _organization(profile.organization_name)
     firsts = {fold(profile.first_name)}
@@ -102,6 +104,7 @@ def traits_of(profile: Profile) -> Traits:
         birth="" if profile.birth_date in ("1900-01-01", "1901-01-01") else profile.birth_date,
         npi=profile.npi,
         national_id=profile.national_id,
+        person_key=profile.person_key and f"{source}/{profile.person_key}",
         licenses=tuple(sorted(held for held in licenses if not is_filler(held[3:]))),
         marks=(*dea, *profile.emails),
         phones=profile.phones,

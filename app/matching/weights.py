@@ -20,6 +20,7 @@ _LEAST_WEIGHT = -14
 # Strangers share an identifier too seldom to count, and these levels say nothing by design.
 _UNTRAINED = {
     "npi": LEVELS["npi"],
+    "person key": LEVELS["person key"],
     "dea or email": LEVELS["dea or email"],
     "license": ("same", "same, also held by others", "no evidence"),
     "national id": ("same", "same, also held by others", "no evidence", "near"),

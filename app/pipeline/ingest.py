@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from functools import cache, partial
 
 import msgspec
 
@@ -14,11 +15,11 @@ from app.matching.traits import traits_of
 from app.pipeline.activity import count_fields, filled_fields
 from app.pipeline.failures import ATTEMPTS, isolate
 from app.pipeline.letters import close_letters, file_letters, letter_id
+from app.pipeline.mappings import mappings_of, taxonomy_names
 from app.pipeline.messages import Entry, Observation, Parcel, Stored, decode, encode
-from app.records.columns import Dialect
 from app.records.model import make_ref
-from app.records.sources import Source
 from app.records.standardize.profile import Unusable, standardize
+from app.records.taxonomy import add_names
 from app.records.versions import Stamp, Standing, settle
 
 _encode = msgspec.json.Encoder().encode
@@ -57,7 +58,9 @@ class _Refused(Exception):
 class _Ingestion:
     def __init__(self, store: Store, revision: int, parcels: Sequence[Parcel]) -> None:
         self._store, self._revision = store, revision
-        self._sources = store.settings_of({parcel.source for parcel in parcels})
+        sources = store.settings_of({parcel.source for parcel in parcels if parcel.entries})
+        self._dialects = {name: one.dialect(sources[name]) for name, one in mappings_of(store, sources).items()}
+        self._taxonomy = cache(partial(taxonomy_names, store))
         entries = [(make_ref(parcel.source, entry.record_id), entry) for parcel in parcels for entry in parcel.entries]
         times = Counter(ref for ref, _ in entries)
         self._before = store.heads.get(times)
@@ -147,20 +150,21 @@ class _Ingestion:
     def _head(self, standing: Standing, raw: msgspec.Raw, parcel: Parcel) -> Head:
         if standing.current.deletion:
             return Head(standing, self._revision, None, (), NULL)
-        source = self._sources[parcel.source]
-        heads, failures = isolate([raw], lambda _: self._standardize(standing, raw, source))
+        heads, failures = isolate([raw], lambda _: self._standardize(standing, raw, parcel.source))
         if failures:
             raise _Refused("standardize", failures[0][1], ATTEMPTS)
         if isinstance(heads[0], Unusable):
             raise _Refused("validate", str(heads[0]), 1)
         return heads[0]
 
-    def _standardize(self, standing: Standing, raw: msgspec.Raw, source: Source) -> Head | Unusable:
+    def _standardize(self, standing: Standing, raw: msgspec.Raw, source: str) -> Head | Unusable:
         try:
-            profile = standardize(msgspec.json.decode(raw), standing.current.accepted, Dialect({}, source.date_order))
+            profile = standardize(msgspec.json.decode(raw), standing.current.accepted, self._dialects[source])
         except Unusable as reason:
             return reason
-        traits = traits_of(profile)
+        traits = traits_of(profile, source)
+        if any(held.taxonomy for held in profile.specialties):
+            add_names(profile, self._taxonomy())
         return Head(
             standing, self._revision, traits, keys_of(traits), msgspec.Raw(_encode(profile)), filled_fields(profile)
         )

@@ -10,12 +10,13 @@ from app.mappers.backend import Backend
 from app.mappers.log import Message
 from app.mappers.stored import Batch, DeadLetter
 from app.pipeline.letters import file_letters, letter_id
+from app.pipeline.mappings import mapping_of
 from app.pipeline.messages import Entry, Parcel, encode
+from app.pipeline.naming import Namer
 from app.records import limits
-from app.records.identity import identify
+from app.records.identity import Identity
 from app.records.model import lane_of
 from app.records.readers.rows import Row
-from app.records.sources import Source
 from app.records.standardize.dates import read_moment
 from app.records.standardize.text import Invalid, clean
 from app.records.versions import Stamp, now, to_micros
@@ -25,37 +26,46 @@ _PARCEL_BYTES = 512 * 1024
 _encode = msgspec.json.Encoder().encode
 
 
+def new_batch(source: str, origin: str, batch_id: str | None = None, accepted_at: int | None = None) -> Batch:
+    return Batch(batch_id or secrets.token_hex(12), source, accepted_at or now(), origin)
+
+
+def plain_intake(backend: Backend, batch: Batch) -> "Intake":
+    """Under the source's settings and mapping as they stand."""
+    source = backend.store.settings_of([batch.source])[batch.source]
+    return Intake(backend, Namer(source, mapping_of(backend.store, source.name)), batch)
+
+
 class Intake:
     """One batch. Add to it, then `flush`; only what has been flushed is accepted."""
 
-    def __init__(
-        self,
-        backend: Backend,
-        source: Source,
-        origin: str,
-        as_of: int | None = None,
-        batch_id: str | None = None,
-        accepted_at: int | None = None,
-    ) -> None:
-        self._backend, self._source, self._as_of = backend, source, as_of
-        self.batch = Batch(batch_id or secrets.token_hex(12), source.name, accepted_at or now(), origin)
+    def __init__(self, backend: Backend, namer: Namer, batch: Batch, as_of: int | None = None) -> None:
+        self._backend, self.namer, self.batch, self._as_of = backend, namer, batch, as_of
         self._entries: list[Entry] = []
         self._letters: list[DeadLetter] = []
-        self.pending_bytes = 0
 
-    def add(self, row: Row) -> None:
-        self._add(row, self.batch.accepted_at, self._as_of, "")
+    def add(self, row: Row, identity: Identity | None = None, held: str = "") -> None:
+        """With `held`, the row becomes a dead letter for that reason. A caller that has its identity may give it."""
+        self._add(row, identity, held, self.batch.accepted_at, self._as_of, "")
 
     def add_replay(self, letter: DeadLetter, row: Row) -> None:
         """Under its first stamp, so that it cannot overwrite what has come since."""
-        self._add(row, letter.accepted_at, letter.as_of, letter.id)
+        identity = None if row.fault else self.namer.identify(row.raw)
+        # It may have shared its key with another row of its file.
+        if identity and identity.keyed and letter.record_id.startswith(f"{identity.record_id[:24]}-"):
+            identity = identity._replace(record_id=letter.record_id)
+        self._add(row, identity, "", letter.accepted_at, letter.as_of, letter.id)
 
     def add_deletion(self, record_id: str) -> None:
         accepted = self.batch.accepted_at
-        self._entries.append(Entry(0, record_id, Stamp(accepted, accepted, "")))
+        self._entries.append(Entry(0, record_id, Stamp(min(self._as_of or accepted, accepted), accepted, "")))
 
     def add_rereading(self, record_id: str, letter: str = "") -> None:
         self._entries.append(Entry(0, record_id, None, letter=letter))
+
+    def date_of(self, identity: Identity) -> int:
+        """The date that a row of this batch speaks for."""
+        return self._date(identity, self.batch.accepted_at, self._as_of)
 
     def flush(self) -> Batch:
         """Blocks until all that was added is durable."""
@@ -68,21 +78,22 @@ class Intake:
             file_letters(self._backend, self._letters)
             batch.unreadable += len(self._letters)
         store.write(store.batches.changes({batch.id: batch}), store.last_batches.changes({batch.source: batch}))
-        self._entries, self._letters, self.pending_bytes = [], [], 0
+        self._entries, self._letters = [], []
         return batch
 
-    def _add(self, row: Row, accepted: int, as_of: int | None, letter: str) -> None:
+    def _add(
+        self, row: Row, identity: Identity | None, held: str, accepted: int, as_of: int | None, letter: str
+    ) -> None:
         record_id, fault, raw = "", row.fault, _encode(row.raw)
-        self.pending_bytes += len(raw)
         if not fault:
-            record_id, digest, updated_at = identify(row.raw)
+            identity = identity or self.namer.identify(row.raw)
+            record_id = identity.record_id
             if len(raw) > limits.RECORD_BYTES:
                 fault = f"The record has {len(raw):,} bytes, and the limit is {limits.RECORD_BYTES:,}"
             elif len(record_id) > limits.RECORD_ID_LENGTH or not record_id.isprintable():
                 fault = f"A record_id may have up to {limits.RECORD_ID_LENGTH} printable characters"
-            else:
-                date = min(self._stated_date(updated_at) or as_of or accepted, accepted)
-                stamp = Stamp(date, accepted, digest)
+            elif not held:
+                stamp = Stamp(self._date(identity, accepted, as_of), accepted, identity.digest)
                 self._entries.append(Entry(row.position, record_id, stamp, msgspec.Raw(raw), letter))
                 return
         batch = self.batch
@@ -96,18 +107,21 @@ class Intake:
                 accepted_at=accepted,
                 as_of=as_of,
                 raw=row.raw,
-                stage="read",
-                reason=fault,
+                stage="read" if fault else "drift",
+                reason=fault or held,
                 attempts=1,
                 batches=[batch.id],
             )
         )
 
+    def _date(self, identity: Identity, accepted: int, as_of: int | None) -> int:
+        return min(self._stated_date(identity.updated_at) or as_of or accepted, accepted)
+
     def _stated_date(self, text: str) -> int | None:
         """Standardizing reports a date that cannot be read."""
         try:
             readable = 0 < len(text) <= limits.VALUE_LENGTH and clean(text)
-            moment = read_moment(readable, self._source.date_order) if readable else None
+            moment = read_moment(readable, self.namer.dialect.date_order) if readable else None
         except Invalid:
             return None
         return to_micros(moment) if moment else None

@@ -1,25 +1,18 @@
 """Asks the grouper to look at records again. It goes through the log, so a caller can wait for it like any batch."""
 
-import secrets
 from collections.abc import Sequence
 
 from app.mappers.backend import Backend
 from app.mappers.log import Message
 from app.mappers.stored import Batch
 from app.pipeline.messages import Parcel, encode
-from app.records.versions import now
 
 # With the longest refs, a parcel stays under Kafka's default limit of 1 MB.
 MOST_REFS = 800
 
 
-def new_batch(origin: str) -> Batch:
-    """It belongs to no source."""
-    return Batch(secrets.token_hex(12), "", now(), origin)
-
-
 def prompt(backend: Backend, batch: Batch, refs: Sequence[str]) -> Batch:
-    """Adds one part to the batch, of up to MOST_REFS. With none, it still passes through every stage."""
+    """Adds one part to a batch of no source, of up to MOST_REFS. With none, it still passes through every stage."""
     parcel = Parcel(batch.id, batch.parts, batch.source, batch.origin, None, [], list(refs))
     backend.log.append([Message(batch.parts % backend.log.lanes, encode(parcel), len(refs))])
     batch.parts += 1

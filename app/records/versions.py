@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
+from operator import attrgetter
 
 from msgspec import Struct
 
@@ -46,7 +47,7 @@ class Standing(Struct, frozen=True, array_like=True, gc=False):
 def settle(stamps: Iterable[Stamp]) -> Standing:
     """A deletion hides all that was accepted before it, whatever its date; the latest of the rest is current."""
     ordered = sorted(stamps)
-    deletion = max((stamp for stamp in ordered if stamp.deletion), default=None)
+    deletion = max((stamp for stamp in ordered if stamp.deletion), key=attrgetter("accepted"), default=None)
     if deletion:
         ordered = [stamp for stamp in ordered if stamp.accepted > deletion.accepted] or [deletion]
     current = since = ordered.pop()

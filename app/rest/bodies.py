@@ -3,23 +3,26 @@
 import asyncio
 import codecs
 import re
-from collections.abc import Awaitable, Callable, Collection, Mapping
+import tempfile
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Mapping
 from contextlib import suppress
 from typing import Any
 
 import falcon
 from falcon.asgi import Request
 
-from app.errors import BadInput, TooLarge
+from app.errors import BadInput, TooLarge, Unavailable
 from app.records import limits
-from app.rest.operations import Upload
+from app.rest.operations import Spooled, Upload
 
 Receive = Callable[[], Awaitable[Mapping[str, Any]]]
 _ARRIVAL = "masterfile.arrival"
 _CHARSETS = re.compile(r"utf-(8|16|32)(-le|-be|-sig)?|ascii|iso8859-\d+|cp125\d")
 _BODY_SECONDS = 120
 _LINGER_SECONDS = 30
-_TOO_LARGE = f"A body may have {limits.BODY_BYTES:,} bytes: send the records in several requests"
+_TOO_LARGE = f"A body may have {limits.BODY_BYTES:,} bytes: send the records in several requests, or as a file"
+FILE_BYTES, _FILE_SECONDS = 4 * 1024**3, 3600
+_FILE_TOO_LARGE = f"An upload may have {FILE_BYTES:,} bytes: compress it, or use `masterfile load`"
 
 
 class Arrival:
@@ -58,25 +61,47 @@ async def read_upload(request: Request, media_types: Collection[str]) -> Upload:
         media_type = falcon.MEDIA_JSON
     if media_type.lower() not in media_types:
         raise falcon.HTTPUnsupportedMediaType(description=f"Content-Type must be one of {', '.join(media_types)}")
-    if request.get_header("Content-Encoding", default="identity") != "identity":
-        raise falcon.HTTPUnsupportedMediaType(description="The body must not be compressed")
-    charset = _charset(parameters.get("charset", "utf-8"))
-    declared = request.content_length
-    if declared and declared > limits.BODY_BYTES:
-        raise TooLarge(_TOO_LARGE)
-    body = bytearray()
-    try:
-        async with asyncio.timeout(_BODY_SECONDS):
-            async for chunk in request.stream:
-                body += chunk
-                if len(body) > limits.BODY_BYTES:
-                    raise TooLarge(_TOO_LARGE)
-    except TimeoutError:
-        raise falcon.HTTPError(408, description=f"The body did not arrive within {_BODY_SECONDS} seconds") from None
-    chunked = request.get_header("Transfer-Encoding") is not None
-    if len(body) < (declared or 0) or (chunked and not request.scope[_ARRIVAL].complete):
-        raise BadInput("The body was cut short, so nothing was stored")
+    charset, body = _charset(parameters.get("charset", "utf-8")), bytearray()
+    async for chunk in _chunks(request, limits.BODY_BYTES, _BODY_SECONDS, _TOO_LARGE):
+        body += chunk
     return Upload(bytes(body), media_type.lower(), charset)
+
+
+async def spool_upload(request: Request) -> Spooled:
+    """Into a temporary file, which goes when nothing refers to it: its handler may outlive the request."""
+    media_type, parameters = falcon.parse_header(request.content_type or "")
+    if media_type.lower().startswith("multipart/"):
+        raise falcon.HTTPUnsupportedMediaType(
+            description="Send the file itself as the body, as curl's -T does, not a form"
+        )
+    spooled = Spooled(tempfile.TemporaryFile(), _charset(parameters["charset"]) if "charset" in parameters else None)  # noqa: SIM115
+    async for chunk in _chunks(request, FILE_BYTES, _FILE_SECONDS, _FILE_TOO_LARGE):
+        try:
+            await asyncio.to_thread(spooled.stream.write, chunk)
+        except OSError as error:
+            raise Unavailable(f"The upload cannot be kept: {error.strerror}") from None
+    return spooled
+
+
+async def _chunks(request: Request, most: int, seconds: int, too_large: str) -> AsyncIterator[bytes]:
+    if request.get_header("Content-Encoding", default="identity") != "identity":
+        raise falcon.HTTPUnsupportedMediaType(description="The body must not have a Content-Encoding")
+    declared, size, chunks = request.content_length or 0, 0, aiter(request.stream)
+    deadline = asyncio.get_running_loop().time() + seconds
+    while max(declared, size) <= most:
+        try:
+            async with asyncio.timeout_at(deadline):
+                chunk = await anext(chunks, None)
+        except TimeoutError:
+            raise falcon.HTTPError(408, description=f"The body did not arrive within {seconds:,} seconds") from None
+        if chunk is None:
+            chunked = request.get_header("Transfer-Encoding") is not None
+            if size < declared or (chunked and not request.scope[_ARRIVAL].complete):
+                raise BadInput("The body was cut short, so nothing was stored")
+            return
+        size += len(chunk)
+        yield chunk
+    raise TooLarge(too_large)
 
 
 def _charset(name: str) -> str:

@@ -74,10 +74,12 @@ def _describe(operation: Operation, schemas: _Schemas) -> dict[str, Any]:
     parameters = [
         {"name": name, "in": "path", "required": True, "schema": text} for name in re.findall(r"{(\w+)", operation.path)
     ]
-    for name, schema in operation.query.model_json_schema()["properties"].items():
+    query = operation.query.model_json_schema()
+    required = query.get("required", ())
+    for name, schema in query["properties"].items():
         # A query has no null: a parameter is given or it is not.
         given = schema.pop("anyOf", [{}])[0] | {key: value for key, value in schema.items() if value is not None}
-        parameters.append({"name": name, "in": "query", "schema": given})
+        parameters.append({"name": name, "in": "query", "schema": given, "required": name in required})
     if operation.idempotent:
         parameters.append({"name": "Idempotency-Key", "in": "header", "schema": text})
     described: dict[str, Any] = {
@@ -90,4 +92,6 @@ def _describe(operation: Operation, schemas: _Schemas) -> dict[str, Any]:
     if bodies := {"application/json": operation.body} if operation.body else operation.uploads:
         content = {media: {"schema": schemas.of(kind)} for media, kind in bodies.items()}
         described["requestBody"] = {"required": bool(operation.uploads), "content": content}
+    if operation.takes_file:
+        described["requestBody"] = {"required": True, "content": {"application/octet-stream": {}}}
     return described

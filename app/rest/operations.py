@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, BinaryIO
 
 from pydantic import BaseModel, ConfigDict
 
@@ -45,12 +45,18 @@ class Upload:
 
 
 @dataclass(frozen=True)
+class Spooled:
+    stream: BinaryIO
+    charset: str | None
+
+
+@dataclass(frozen=True)
 class Call:
     backend: Backend
     key: ApiKey
     path: Mapping[str, str]
     query: Any
-    # The operation's body model, or an Upload.
+    # The operation's body model, an Upload or a Spooled file.
     body: Any
     idempotency_key: str | None
 
@@ -66,5 +72,7 @@ class Operation:
     body: type[BaseModel] | None = None
     # Media types, for an operation that takes its body as an Upload.
     uploads: Mapping[str, Any] = field(default_factory=dict)
+    # Its body is a Spooled file, of any media type.
+    takes_file: bool = False
     status: int = 200
     idempotent: bool = False

@@ -1,6 +1,7 @@
 """Falcon resources: they check the key, the query and the body, then call an operation."""
 
 import asyncio
+import threading
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from typing import Any
@@ -13,7 +14,7 @@ from pydantic import BaseModel, ValidationError
 from app.errors import BadInput, Unavailable
 from app.mappers.backend import Backend
 from app.mappers.stored import ApiKey
-from app.rest.bodies import read_upload
+from app.rest.bodies import read_upload, spool_upload
 from app.rest.operations import Call, Forbidden, Operation, Redirect, require_source
 from app.search.query import parse
 from app.services.keys import authenticate
@@ -21,10 +22,15 @@ from app.settings import describe
 
 # Bodies in hand at once, in each process. With the limit on a body, this bounds memory.
 MAX_BODIES = 64
+# Each takes a thread for as long as it loads, and the others must be left to answer.
+MAX_FILES = 2
 
 
 class Bodies:
     in_hand = 0
+
+    def __init__(self) -> None:
+        self.files = threading.BoundedSemaphore(MAX_FILES)
 
 
 class Resource:
@@ -43,6 +49,10 @@ class Resource:
             if "" in path.values():
                 raise falcon.HTTPRouteNotFound()
             query = _query(request, operation)
+            if operation.takes_file:
+                result = await self._with_file(request, operation, partial(Call, self._backend, key, path, query))
+                response.status, response.data = operation.status, _encode(result)
+                return
             if takes_body and self._bodies.in_hand >= MAX_BODIES:
                 raise Unavailable(f"{MAX_BODIES} request bodies are in hand")
             self._bodies.in_hand += takes_body
@@ -58,6 +68,26 @@ class Resource:
                 response.status, response.data = operation.status, _encode(result)
 
         return respond
+
+    async def _with_file(self, request: Request, operation: Operation, call: Callable[[Any, None], Call]) -> object:
+        files = self._bodies.files
+        if not files.acquire(blocking=False):
+            raise Unavailable(f"{MAX_FILES} files are being loaded")
+        try:
+            spooled = await spool_upload(request)
+        except BaseException:
+            files.release()
+            raise
+
+        def handle() -> object:
+            try:
+                with spooled.stream:
+                    return operation.handler(call(spooled, None))
+            finally:
+                files.release()
+
+        # The load goes on if its client leaves.
+        return await asyncio.shield(asyncio.to_thread(handle))
 
     async def _authorize(self, request: Request, operation: Operation, path: dict[str, str]) -> ApiKey:
         scheme, _, secret = (request.auth or "").partition(" ")

@@ -14,9 +14,10 @@ from app.lots import in_lots
 from app.mappers.backend import Backend
 from app.mappers.store import Store
 from app.mappers.stored import Batch, DeadLetter, Stage
-from app.pipeline.intake import Intake
+from app.pipeline.intake import Intake, new_batch, plain_intake
 from app.pipeline.letters import close_letters
-from app.records.columns import target_of
+from app.pipeline.naming import Seen
+from app.records.columns import Dialect
 from app.records.readers.json_records import check_record
 from app.records.readers.rows import Row
 from app.records.versions import to_text
@@ -142,6 +143,9 @@ def replay(backend: Backend, letters: Iterable[DeadLetter]) -> list[Batch]:
     for some in in_lots(letters):
         sources = {letter.source for letter in some}
         intakes |= {source: _intake(backend, source) for source in sorted(sources - intakes.keys())}
+        for source in sources:
+            namer, records = intakes[source].namer, (_record_of(one) for one in some if one.source == source)
+            namer.learn(Seen(namer.identify(record) for record in records if record))
         for letter in some:
             _add(intakes[letter.source], letter)
         for source in sources:
@@ -155,7 +159,7 @@ def discard(store: Store, letters: Iterable[DeadLetter]) -> int:
 
 
 def _intake(backend: Backend, source: str) -> Intake:
-    return Intake(backend, backend.store.settings_of([source])[source], "replay")
+    return plain_intake(backend, new_batch(source, "replay"))
 
 
 def _record_of(letter: DeadLetter) -> dict[str, Any] | None:
@@ -177,14 +181,14 @@ def _add(intake: Intake, letter: DeadLetter) -> None:
 
 def _add_corrected(intake: Intake, letter: DeadLetter, correction: dict[str, Any]) -> None:
     """A correction stays the same record's, and speaks for the same date, unless it says otherwise."""
-    record = _record_of(letter) or {}
+    record, dialect = _record_of(letter) or {}, intake.namer.dialect
     for field in ("record_id", "updated_at"):
-        if not _columns(correction, field):
-            correction = _columns(record, field) | correction
-    if not _columns(correction, "record_id"):
+        if not _columns(correction, dialect, field):
+            correction = _columns(record, dialect, field) | correction
+    if not _columns(correction, dialect, "record_id"):
         if letter.origin == _STORED:
             correction = {"record_id": letter.record_id} | correction
-        elif not record and isinstance(letter.raw, dict) and _columns(letter.raw, "record_id"):
+        elif not record and isinstance(letter.raw, dict) and _columns(letter.raw, dialect, "record_id"):
             raise BadInput(f"The cells of {letter.id} may be under the wrong columns, so give its record_id too")
     row = check_record(letter.position, correction, "")
     if row.fault:
@@ -195,5 +199,7 @@ def _add_corrected(intake: Intake, letter: DeadLetter, correction: dict[str, Any
     intake.add_replay(letter, row)
 
 
-def _columns(record: dict[str, Any], field: str) -> dict[str, Any]:
-    return {name: value for name, value in record.items() if (target := target_of(name)) and target.field == field}
+def _columns(record: dict[str, Any], dialect: Dialect, field: str) -> dict[str, Any]:
+    return {
+        name: value for name, value in record.items() if (target := dialect.target_of(name)) and target.field == field
+    }

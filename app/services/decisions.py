@@ -13,7 +13,8 @@ from app.mappers.backend import Backend
 from app.mappers.store import Store
 from app.mappers.stored import Batch
 from app.matching.decisions import Action, Decision
-from app.pipeline.prompts import new_batch, prompt
+from app.pipeline.intake import new_batch
+from app.pipeline.prompts import prompt
 from app.records.versions import now, to_text
 from app.services.groups import decisions_about, merges_between, records_named
 from app.services.progress import Waiter
@@ -132,13 +133,13 @@ def make(backend: Backend, author: Author, draft: Callable[[], Decision]) -> tup
         except Unsettled:
             if time.monotonic() > deadline:
                 raise Unavailable("The workers have not yet caught up with an earlier decision") from None
-            batch = prompt(backend, new_batch("decision"), [])
+            batch = prompt(backend, new_batch("", "decision"), [])
             Waiter(backend).until_searchable(batch, deadline=deadline)
         except Superseded:
             if time.monotonic() > deadline:
                 raise
         else:
-            return decision, prompt(backend, new_batch("decision"), decision.refs[:1])
+            return decision, prompt(backend, new_batch("", "decision"), decision.refs[:1])
 
 
 def undo(backend: Backend, author: Author, number: int) -> tuple[Decision, Batch]:

@@ -13,9 +13,10 @@ from app.matching.evidence import Evidence, evidence_of
 from app.matching.keys import keys_of
 from app.matching.thresholds import score_of
 from app.matching.traits import traits_of
+from app.pipeline.mappings import mapping_of
 from app.pipeline.neighbours import compare_with_stored
 from app.pipeline.rules import current_rules
-from app.records.columns import Dialect
+from app.records.columns import BY_NAME
 from app.records.model import Finding, make_ref
 from app.records.sources import check_name
 from app.records.standardize.profile import Unusable, standardize
@@ -47,12 +48,16 @@ class Matches(Struct):
 
 def match(store: Store, raw: dict[str, Any], source: str | None = None, limit: int = 10) -> Matches:
     """With a source, the record is read and weighed as that source's are."""
-    date_order = store.settings_of([check_name(source)])[source].date_order if source else None
+    dialect = (
+        mapping_of(store, source).dialect(store.settings_of([source])[source])
+        if source and check_name(source)
+        else BY_NAME
+    )
     try:
-        profile = standardize(raw, now(), Dialect({}, date_order))
+        profile = standardize(raw, now(), dialect)
     except Unusable as reason:
         raise BadInput(str(reason)) from None
-    traits, rules, stamp = traits_of(profile), current_rules(store), Stamp(0, 0, "")
+    traits, rules, stamp = traits_of(profile, source or ""), current_rules(store), Stamp(0, 0, "")
     # No stored record has an empty id.
     wanted = {make_ref(source or "", ""): Head(Standing(stamp, stamp), 0, traits, keys_of(traits), NULL)}
     refs, heads, compared = compare_with_stored(store, rules.model.block_limit, wanted)

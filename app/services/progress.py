@@ -3,7 +3,7 @@
 import logging
 import math
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 
 from msgspec import Struct, structs
@@ -14,6 +14,8 @@ from app.mappers.log import Queue
 from app.mappers.store import Store, part_name
 from app.mappers.stored import Batch, Tally
 from app.pipeline.failures import outlast
+from app.pipeline.intake import new_batch
+from app.pipeline.prompts import prompt
 from app.records.versions import to_text
 from app.services.status import stuck_lanes
 
@@ -41,6 +43,37 @@ class BatchStatus(Struct):
     older: int
     # Records that share their id and date with a differing one in this batch. Only one of them can be current.
     conflicting: int
+
+
+class LoadStatus(Struct):
+    """Of the batches of a load, one for each table, once they are searchable."""
+
+    source: str
+    batches: list[str]
+    accepted: int
+    new: int
+    changed: int
+    unchanged: int
+    dead_lettered: int
+    older: int
+    conflicting: int
+    # Of the dead letters, those held because the feed has drifted.
+    held: int
+    # By a snapshot.
+    retired: int
+    # Rows that an interrupted load of the same file had stored, which are not counted again.
+    resumed_after: int
+
+    @classmethod
+    def of(cls, batches: Sequence[BatchStatus], held: int, retired: int, resumed_after: int) -> "LoadStatus":
+        counts = {name: sum(getattr(one, name) for one in batches) for name in cls.__struct_fields__[2:-3]}
+        ids = [one.id for one in batches]
+        return cls(batches[0].source, ids, **counts, held=held, retired=retired, resumed_after=resumed_after)
+
+    @classmethod
+    def joining(cls, loads: Sequence["LoadStatus"]) -> "LoadStatus":
+        counts = {name: sum(getattr(one, name) for one in loads) for name in cls.__struct_fields__[2:]}
+        return cls(loads[0].source, [batch for one in loads for batch in one.batches], **counts)
 
 
 def find_batch(store: Store, batch_id: str) -> Batch:
@@ -87,6 +120,13 @@ class Waiter:
     def until_searchable(self, batch: Batch, parts: range | None = None, deadline: float = math.inf) -> None:
         """Raises Unavailable at the deadline, which is by the monotonic clock."""
         self._until({part_name(batch.id, part) for part in (range(batch.parts) if parts is None else parts)}, deadline)
+
+    def until_now(self) -> None:
+        """Waits for all that is in the log, by sending something through each lane behind it."""
+        batch = new_batch("", "waiting")
+        for _ in range(self._backend.log.lanes):
+            prompt(self._backend, batch, [])
+        self.until_searchable(batch)
 
     def until_caught_up(self) -> list[Batch]:
         """Waits for every batch accepted so far, and returns them. A part that the log has lost is not waited for."""

@@ -13,15 +13,15 @@ from app.golden.model import format_id
 from app.mappers.backend import Backend
 from app.mappers.store import Store
 from app.mappers.stored import Batch, Retry
-from app.pipeline.intake import Intake
+from app.pipeline.intake import new_batch, plain_intake
 from app.records import limits
 from app.records.model import Profile, make_ref
-from app.records.readers.date_order import check_month_first
 from app.records.readers.feed import Format, read_feed
 from app.records.sources import Source, check_name
 from app.records.standardize.dates import read_moment
 from app.records.standardize.text import Invalid, undo_number
 from app.records.versions import now, to_micros, to_text
+from app.services.feeds import accept
 
 
 class RecordVersion(Struct):
@@ -73,14 +73,10 @@ def push(
     rows = list(islice(feed.rows, limits.BODY_RECORDS + 1))
     if len(rows) > limits.BODY_RECORDS:
         raise TooLarge(f"A request may hold {limits.BODY_RECORDS:,} records")
-    if source.date_order is None:
-        check_month_first(rows)
-    intake = _intake(backend, source, idempotency_key, f"{form} {encoding.lower()} {as_of} ".encode() + body, as_of)
-    if idempotency_key and (first := backend.store.batches.one(intake.batch.id)):
+    batch = _batch(backend.store, source, idempotency_key, f"{form} {encoding.lower()} {as_of} ".encode() + body)
+    if idempotency_key and (first := backend.store.batches.one(batch.id)):
         return first
-    for row in rows:
-        intake.add(row)
-    return intake.flush()
+    return accept(backend, source, feed, rows, batch, as_of).flush()
 
 
 def read_one(body: bytes, encoding: str) -> dict[str, Any]:
@@ -96,9 +92,10 @@ def read_one(body: bytes, encoding: str) -> dict[str, Any]:
 def delete(backend: Backend, source_name: str, record_id: str, idempotency_key: str | None = None) -> Batch:
     """A record that is not known may still be on its way, so that is no error."""
     record_id = _stored_id(record_id)
-    intake = _intake(backend, _source(backend.store, source_name), idempotency_key, f"delete {record_id}".encode())
-    if idempotency_key and (first := backend.store.batches.one(intake.batch.id)):
+    batch = _batch(backend.store, _source(backend.store, source_name), idempotency_key, f"delete {record_id}".encode())
+    if idempotency_key and (first := backend.store.batches.one(batch.id)):
         return first
+    intake = plain_intake(backend, batch)
     intake.add_deletion(record_id)
     return intake.flush()
 
@@ -114,17 +111,17 @@ def _source(store: Store, name: str) -> Source:
     return store.settings_of([check_name(name)])[name]
 
 
-def _intake(backend: Backend, source: Source, key: str | None, request: bytes, as_of: int | None = None) -> Intake:
+def _batch(store: Store, source: Source, key: str | None, request: bytes) -> Batch:
     if key is None:
-        return Intake(backend, source, "request", as_of)
+        return new_batch(source.name, "request")
     if not 0 < len(key) <= limits.IDEMPOTENCY_KEY_LENGTH:
         raise BadInput(f"An Idempotency-Key has from 1 to {limits.IDEMPOTENCY_KEY_LENGTH} characters")
     batch_id = hashlib.sha256(f"{source.name}/{key}".encode()).hexdigest()[:24]
     digest = hashlib.sha256(request).hexdigest()
-    first = backend.store.retries.claim(batch_id, Retry(now(), digest))
+    first = store.retries.claim(batch_id, Retry(now(), digest))
     if first.digest != digest:
         raise Conflict("This Idempotency-Key was used for a different request")
-    return Intake(backend, source, "request", as_of, batch_id, first.accepted_at)
+    return new_batch(source.name, "request", batch_id, first.accepted_at)
 
 
 def find_record(store: Store, source: str, record_id: str) -> SourceRecord:

@@ -15,7 +15,8 @@ from app.matching.model import Model
 from app.matching.rules import Rules
 from app.matching.thresholds import LEAST_MATCHES, LEAST_RECORDS
 from app.matching.training import fit
-from app.pipeline.prompts import MOST_REFS, new_batch, prompt
+from app.pipeline.intake import new_batch
+from app.pipeline.prompts import MOST_REFS, prompt
 from app.pipeline.rules import current_rules, digest_of, model_of, save_model
 from app.services import models
 from app.services.decisions import standing_decisions
@@ -73,10 +74,10 @@ def set_thresholds(backend: Backend, change: models.ThresholdChange, dry_run: bo
 
 def relink(backend: Backend, say: Say, seen: Survey | None = None) -> Outcome:
     """Under the version in use. Safe to interrupt and to repeat."""
-    store, waiter, batch = backend.store, Waiter(backend), new_batch("relink")
+    store, waiter, batch = backend.store, Waiter(backend), new_batch("", "relink")
     rules, seen = current_rules(store), seen or _survey(backend, say)
     # Once this is through, no step of the grouper can still be at work under earlier rules.
-    _catch_up(backend)
+    Waiter(backend).until_now()
     changes, touched = forecast(store, seen, rules)
     say(f"Regrouping {sum(map(len, touched)):,} records")
     for refs in in_lots(chain.from_iterable(touched), MOST_REFS):
@@ -106,15 +107,8 @@ def _switch(
     return relink(backend, say, seen)
 
 
-def _catch_up(backend: Backend) -> None:
-    batch = new_batch("relink")
-    for _ in range(backend.log.lanes):
-        prompt(backend, batch, [])
-    Waiter(backend).until_searchable(batch)
-
-
 def _survey(backend: Backend, say: Say) -> Survey:
     """Of all that had been accepted when it was called."""
-    _catch_up(backend)
+    Waiter(backend).until_now()
     say("Comparing the stored records")
     return survey(backend.store, current_rules(backend.store).model.block_limit)

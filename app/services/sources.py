@@ -1,9 +1,11 @@
 """Sources and their settings."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Annotated
 
-import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from app.errors import NotFound
@@ -11,7 +13,7 @@ from app.golden.policies import TRUST_NAMES
 from app.mappers.backend import Backend
 from app.mappers.store import Store
 from app.mappers.stored import Batch
-from app.pipeline.intake import Intake
+from app.pipeline.intake import new_batch, plain_intake
 from app.records.model import split_ref
 from app.records.sources import DateOrder, Source, check_name
 from app.records.versions import to_text
@@ -25,6 +27,8 @@ class SourceChange(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     unique: bool | None = Field(None, description="The source has one record per person.")
+    authority: bool | None = Field(None, description="It may establish licence and DEA standing.")
+    exclusions: bool | None = Field(None, description="Its rows are exclusions or sanctions.")
     trust: Trust | None = Field(None, description="For every field without a trust of its own. The default is 50.")
     field_trust: dict[str, Trust | None] = Field({}, description="By field. Null removes a field's own trust.")
     date_order: DateOrder | None = Field(None, description="How to read 01/02/2024.")
@@ -38,7 +42,7 @@ class SourceChange(BaseModel):
 
     def applied_to(self, source: Source) -> Source:
         merged = source.field_trust | self.field_trust
-        return msgspec.structs.replace(
+        return replace(
             source,
             **self.model_dump(exclude_none=True, exclude={"field_trust"}),
             field_trust={field: trust for field, trust in sorted(merged.items()) if trust is not None},
@@ -48,6 +52,8 @@ class SourceChange(BaseModel):
 class SourceSummary(Struct):
     name: str
     unique: bool
+    authority: bool
+    exclusions: bool
     trust: int
     field_trust: dict[str, int]
     date_order: DateOrder | None
@@ -70,7 +76,8 @@ def find_source(store: Store, name: str) -> SourceSummary:
 
 def _summary(source: Source, batch: Batch | None) -> SourceSummary:
     last = (batch.id, to_text(batch.accepted_at)) if batch else (None, None)
-    return SourceSummary(source.name, source.unique, source.trust, source.field_trust, source.date_order, *last)
+    flags = source.unique, source.authority, source.exclusions
+    return SourceSummary(source.name, *flags, source.trust, source.field_trust, source.date_order, *last)
 
 
 def change_source(backend: Backend, name: str, change: SourceChange) -> tuple[Source, Batch | None]:
@@ -83,18 +90,39 @@ def change_source(backend: Backend, name: str, change: SourceChange) -> tuple[So
     source = change.applied_to(before)
     if source == before and source.applied and (store.last_batches.one(name) or store.sources.one(name)):
         return source, None
-    source.applied = False
-    store.write(store.sources.changes({name: source}))
-    intake = Intake(backend, source, "settings")
+    store.write(store.sources.changes({name: replace(source, applied=False)}))
+    batch = read_again(backend, name)
+    return replace(source, applied=True), batch
+
+
+@contextmanager
+def reading_again(backend: Backend, name: str, needed: bool = True) -> Iterator[list[Batch]]:
+    """Around a change to how a source is read. The list then has the batch in which its records are read again."""
+    batches: list[Batch] = []
+    if needed:
+        mark_unapplied(backend.store, name)
+    yield batches
+    if needed and (batch := read_again(backend, name)):
+        batches.append(batch)
+
+
+def mark_unapplied(store: Store, name: str) -> None:
+    """So that `verify` tells if the reading again is interrupted, and any later change or load finishes it."""
+    store.write(store.sources.changes({name: replace(store.settings_of([name])[name], applied=False)}))
+
+
+def read_again(backend: Backend, name: str) -> Batch | None:
+    """Queues all the records of a source that has been marked as not applied."""
+    store = backend.store
+    source, intake = store.settings_of([name])[name], plain_intake(backend, new_batch(name, "settings"))
     for refs in store.refs_of(name):
         for ref in refs:
             intake.add_rereading(split_ref(ref)[1])
         intake.flush()
     # Read again, so as not to undo a change that was made meanwhile.
     if store.sources.one(name) == source:
-        source.applied = True
-        store.write(store.sources.changes({name: source}))
-    return source, intake.batch if intake.batch.accepted else None
+        store.write(store.sources.changes({name: replace(source, applied=True)}))
+    return intake.batch if intake.batch.accepted else None
 
 
 def summary_of(store: Store, source: Source) -> SourceSummary:

@@ -1,0 +1,57 @@
+"""Gives the rows of one file or request their record ids."""
+
+from array import array
+from collections.abc import Iterable
+
+from xxhash import xxh3_64_intdigest
+
+from app.records.columns import RawRecord
+from app.records.identity import Identity, identify
+from app.records.mapping import SourceMapping
+from app.records.sources import Source
+
+
+def hash_of(text: str) -> int:
+    return xxh3_64_intdigest(text.encode())
+
+
+class Namer:
+    """Differing rows that share a key are all kept, provided that it has been shown them all beforehand.
+
+    The one with the least digest has the key's own id, so their order makes no difference.
+    """
+
+    def __init__(self, source: Source, mapping: SourceMapping) -> None:
+        self.dialect, self._key = mapping.dialect(source), mapping.key
+        self._least: dict[int, int] = {}
+
+    def identify(self, raw: RawRecord) -> Identity:
+        found = identify(raw, self.dialect, self._key)
+        if found.keyed and self._least.get(hash_of(found.record_id)) not in (None, hash_of(found.digest)):
+            return found._replace(record_id=f"{found.record_id}-{found.digest[:12]}")
+        return found
+
+    def learn(self, seen: "Seen") -> None:
+        """Forgets any rows that it was shown before."""
+        self._least = {}
+        if len(seen.keys) < 2:
+            return
+        import numpy as np
+
+        pairs = np.unique(np.stack([seen.keys, seen.digests], axis=1), axis=0)
+        _, first, counts = np.unique(pairs[:, 0], return_index=True, return_counts=True)
+        self._least = dict(pairs[first[counts > 1]].tolist())
+
+
+class Seen:
+    """The keyed rows of a file, in sixteen bytes each."""
+
+    def __init__(self, found: Iterable[Identity] = ()) -> None:
+        self.keys, self.digests = array("Q"), array("Q")
+        for one in found:
+            self.add(one)
+
+    def add(self, found: Identity) -> None:
+        if found.keyed:
+            self.keys.append(hash_of(found.record_id[:24]))
+            self.digests.append(hash_of(found.digest))

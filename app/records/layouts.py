@@ -1,0 +1,180 @@
+"""Fits a source's mapping to a table that it has sent, and says what is new about the table."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from copy import deepcopy
+from typing import NamedTuple
+
+from app.records import identity
+from app.records.columns import DATE_FIELDS, RawRecord, plain_name, read_spec, spec_of, target_of
+from app.records.drift import mostly_invalid
+from app.records.fhir import flatten
+from app.records.mapping import Drift, SourceMapping
+from app.records.readers.feed import Feed
+from app.records.recognition.table import recognise
+from app.records.sources import Source
+
+# Past these, columns are still read by their names, but a feed that keeps inventing them cannot grow its mapping.
+MOST_COLUMNS, _MOST_LAYOUTS, NAME_LENGTH = 2000, 50, 200
+_CHOSEN = f"{identity.IDENTIFIER} chosen"
+_KEY_FIELDS = {
+    identity.IDENTIFIER: ("npi", "national_id", "license", "dea_number", "person_key"),
+    identity.DATE: ("birth_date", "exclusion_date", "reinstatement_date"),
+    identity.DETAIL: ("suffix", "license_state", "license_type", "exclusion_type"),
+    identity.PLACE: ("address", "city", "state", "zip", "specialty", "affiliation"),
+}
+
+
+class Fit(NamedTuple):
+    mapping: SourceMapping
+    drifts: list[Drift]
+    # By column: why its reading is not sure.
+    doubts: dict[str, str]
+    # The fields that the table used to give and no longer does, each with its column.
+    lost: dict[str, str]
+    # Columns without which its rows' ids are not those of the stored records.
+    lost_key: list[str]
+    # Whether a column that was kept raw has been recognised, so that stored records read differently.
+    rereads: bool
+
+
+def fit(before: SourceMapping, source: Source, table: Feed, forget_missing: bool = False) -> Fit:
+    """The mapping keeps its version, for the caller to raise if it has changed."""
+    written = {plain_name(column): column for column in table.columns if len(column) <= NAME_LENGTH}
+    # FHIR resources have no columns to map.
+    rows = [row.raw for row in table.sample if not row.fault and flatten(row.raw) is row.raw]
+    new = [name for name in written if name not in before.specs][: max(MOST_COLUMNS - len(before.specs), 0)]
+    if not rows or not (new or table.has_header):
+        return Fit(before, [], {}, {}, [], False)
+    mapping, layout = deepcopy(before), _closest(before.layouts, written) if table.has_header else None
+    # A file may show what a column is where an earlier one could not.
+    raw = [
+        name for name in written if table.has_header and before.specs.get(name) == "" and name not in before.corrected
+    ]
+    doubts = _recognise(mapping, source, table, rows, {name: written[name] for name in (*new, *raw)})
+    if fields := {_field(mapping.specs[name]) for name in (*new, *raw)} - {""}:
+        invalid = mostly_invalid(rows, mapping.dialect(source))
+        mapping.unreadable = sorted({*mapping.unreadable, *(invalid & fields if layout else invalid)})
+    names = [name for name in written if name in mapping.specs]
+    if layout is None:
+        unseen = new if before.layouts or before.key else list(mapping.specs)
+        _add_key_parts(mapping, source, rows, unseen, table.has_header and "record_id" in map(mapping.specs.get, names))
+        if table.has_header:
+            mapping.layouts = sorted([*mapping.layouts[: _MOST_LAYOUTS - 1], sorted(names)])
+        drifts = [
+            _new_column(mapping, name) for name in new if before.layouts or len(before.specs) > len(before.corrected)
+        ]
+    else:
+        drifts = _follow(mapping, layout, names, new, forget_missing)
+    gone = [name for name in layout or () if name in mapping.missing and name not in names]
+    given = set(map(mapping.specs.get, names))
+    lost = {_field(spec): mapping.names[name] for name in gone if (spec := mapping.specs[name]) and spec not in given}
+    lost_key = [lost["record_id"]] if "record_id" in lost else []
+    lost_key += [mapping.names[name] for name in gone if name in mapping.key and "record_id" not in given]
+    return Fit(mapping, drifts, doubts, lost, lost_key, any(mapping.specs[name] for name in raw))
+
+
+def _follow(
+    mapping: SourceMapping, layout: list[str], names: list[str], new: list[str], forget_missing: bool
+) -> list[Drift]:
+    """Brings a layout up to date with a table that has most of its columns."""
+    absent = [name for name in layout if name not in names]
+    drifts = []
+    for name in [name for name in names if name not in layout]:
+        if old := next((old for old in absent if mapping.specs[old] == mapping.specs[name] != ""), None):
+            absent.remove(old)
+            _inherit_key(mapping, old, name)
+            drifts.append(Drift("renamed", f"The column {mapping.names[old]!r} is now {mapping.names[name]!r}"))
+            continue
+        if name in new and name != "recordid" and mapping.specs[name] == "record_id":
+            # As an id, it would give every stored record a twin.
+            mapping.specs[name] = ""
+            mapping.corrected.append(name)
+        drifts.append(_new_column(mapping, name))
+    missed = [name for name in absent if (mapping.specs[name] or name in mapping.key) and not forget_missing]
+    mapping.layouts = sorted([*(one for one in mapping.layouts if one != layout), sorted([*names, *missed])])
+    mapping.missing = sorted({*mapping.missing} - {*layout, *names} | {*missed})
+    return drifts + [Drift("missing", f"The column {mapping.names[name]!r} is missing") for name in absent]
+
+
+def rename(mapping: SourceMapping, old: str, name: str) -> None:
+    """Where a user says that a column stands for one that is missing."""
+    _inherit_key(mapping, old, name)
+    mapping.missing.remove(old)
+    mapping.layouts = sorted([one for one in layout if one != old or name not in layout] for layout in mapping.layouts)
+
+
+def choose_key(mapping: SourceMapping, names: Iterable[str]) -> None:
+    """A user's key, to which nothing is ever added."""
+    mapping.key = {name: f"{_CHOSEN} {name}" for name in names}
+
+
+def _inherit_key(mapping: SourceMapping, old: str, name: str) -> None:
+    if old in mapping.key:
+        mapping.key.setdefault(name, mapping.key[old])
+
+
+def _new_column(mapping: SourceMapping, name: str) -> Drift:
+    reading = f"read as {mapping.specs[name]}" if mapping.specs[name] else "kept raw"
+    return Drift("new", f"The column {mapping.names[name]!r} is new, and is {reading}")
+
+
+def _recognise(
+    mapping: SourceMapping, source: Source, table: Feed, rows: Sequence[RawRecord], wanted: dict[str, str]
+) -> dict[str, str]:
+    if not wanted:
+        return {}
+    known = {name: spec for name, spec in mapping.specs.items() if name not in wanted}
+    if not table.has_header:
+        # A few pushed records say too little to overrule a name.
+        known |= {name: spec for name, column in wanted.items() if (spec := spec_of(target_of(column)))}
+    title = [*table.title, table.name]
+    found = recognise(table.columns, rows, title, source.exclusions or mapping.exclusions, known)
+    if not mapping.version and not mapping.layouts:
+        mapping.exclusions = found.exclusions and not source.exclusions
+    mapping.specs |= {name: found.specs[column] for name, column in wanted.items()}
+    mapping.names |= {name: column for name, column in wanted.items() if name not in mapping.names}
+    return {column: doubt for column, doubt in found.doubts.items() if plain_name(column) in wanted}
+
+
+def _closest(layouts: Iterable[list[str]], names: Collection[str]) -> list[str] | None:
+    """The one that the table has most of, if that is at least half."""
+    shares = [(len(set(layout).intersection(names)), layout) for layout in layouts]
+    near = [(2 * common - len(layout), layout) for common, layout in shares if 2 * common >= len(layout)]
+    return max(near)[1] if near else None
+
+
+def _add_key_parts(
+    mapping: SourceMapping, source: Source, rows: Sequence[RawRecord], names: Sequence[str], has_ids: bool
+) -> None:
+    if has_ids or any(part.startswith(_CHOSEN) for part in mapping.key.values()):
+        return
+    dialect = mapping.dialect(source)
+    parts = {name: part for name in names if (part := _part(mapping.specs[name]))}
+    found = [identity.identify(row, dialect, mapping.key | parts) for row in rows]
+    versions = Counter(record_id for record_id, _ in {(one.record_id, one.digest) for one in found if one.keyed})
+    if not mapping.key and not any(one.keyed or one.digest.startswith(one.record_id) for one in found):
+        return
+    # Where a person has a row for each place, the place is part of what a row is.
+    several = sum(count > 1 for count in versions.values()) > len(versions) / 20
+    mapping.key |= {
+        name: part.replace(identity.PLACE, identity.DETAIL) if several else part for name, part in parts.items()
+    }
+
+
+def _part(spec: str) -> str:
+    """Names share one part, so that a row keeps its id when they are swapped, and the swap is noticed."""
+    field = _field(spec)
+    if not field or "@" in spec or field.startswith("other_"):
+        return ""
+    if "name" in field:
+        return identity.NAME
+    for kind in (identity.DETAIL, identity.DATE, identity.PLACE):
+        if field.startswith(_KEY_FIELDS[kind]):
+            return f"{kind} {field}"
+    is_number = field.startswith(_KEY_FIELDS[identity.IDENTIFIER]) and field not in (*DATE_FIELDS, "license_status")
+    return f"{identity.IDENTIFIER} {field}" if is_number else ""
+
+
+def _field(spec: str) -> str:
+    return target.field if (target := read_spec(spec)) else ""

@@ -1,0 +1,91 @@
+"""What every way in shares: fitting the source's mapping to what has come, and holding back what would do harm."""
+
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any
+
+from msgspec.structs import replace
+
+from app.errors import BadInput
+from app.mappers.backend import Backend
+from app.mappers.store import Store
+from app.mappers.stored import Batch
+from app.pipeline.intake import Intake, new_batch
+from app.pipeline.mappings import mapping_of, save_mapping
+from app.pipeline.naming import Namer, Seen
+from app.records.layouts import Fit, fit
+from app.records.mapping import Drift, SourceMapping
+from app.records.readers.date_order import check_month_first
+from app.records.readers.feed import Feed
+from app.records.readers.json_records import check_record
+from app.records.readers.rows import Row
+from app.records.sources import Source, check_name
+from app.records.versions import now, to_text
+from app.services.guard import Guard
+from app.services.sources import reading_again
+
+_IDENTIFYING = ("npi", "national_id", "license", "dea_number", "person_key")
+_MOST_DRIFTS = 20
+
+
+def accept(
+    backend: Backend, source: Source, table: Feed, rows: Sequence[Row], batch: Batch, as_of: int | None
+) -> Intake:
+    """For rows that are all in hand. Gives the intake, with the rows added and yet to be flushed."""
+    while True:
+        before = mapping_of(backend.store, source.name)
+        fitted = fit(before, source, table)
+        if table.has_header:
+            require_practitioners(table, fitted.mapping, source)
+        if source.date_order is None:
+            check_month_first(rows, fitted.mapping.dialect(source))
+        if keep_mapping(backend, source, before, [fitted], batch.origin):
+            break
+    namer = Namer(source, fitted.mapping)
+    if fitted.mapping.key:
+        namer.learn(Seen(namer.identify(row.raw) for row in rows if not row.fault))
+    intake = Intake(backend, namer, batch, as_of)
+    guard = Guard(backend.store, intake, fitted)
+    guard.pass_on(rows)
+    report_drifts(backend.store, source.name, batch.origin, guard.drifts())
+    return intake
+
+
+def accept_changes(
+    backend: Backend, source_name: str, origin: str, rows: Sequence[dict[str, Any]], deleted_ids: Collection[str]
+) -> Batch:
+    """Records and deletions of one moment, at most one for each id. Returns once they are durable."""
+    source = backend.store.settings_of([check_name(source_name)])[source_name]
+    checked = [check_record(position, row, str(row)) for position, row in enumerate(rows, 1)]
+    columns = list(dict.fromkeys(column for row in rows for column in row))
+    intake = accept(backend, source, Feed(columns, checked, iter(())), checked, new_batch(source_name, origin), None)
+    for record_id in deleted_ids:
+        intake.add_deletion(record_id)
+    return intake.flush()
+
+
+def require_practitioners(table: Feed, mapping: SourceMapping, source: Source) -> None:
+    fields = [target.field for column in table.columns if (target := mapping.dialect(source).target_of(column))]
+    if table.sample and not any("name" in field or field.startswith(_IDENTIFYING) for field in fields):
+        raise BadInput(
+            "No column was recognised that identifies a practitioner, such as npi, full_name, last_name or "
+            f"organization_name. Name one with: masterfile mappings set {source.name} COLUMN=FIELD"
+        )
+
+
+def keep_mapping(backend: Backend, source: Source, before: SourceMapping, fits: Sequence[Fit], origin: str) -> bool:
+    """Saves what the tables have added to the mapping. False if it has changed meanwhile: fit them again."""
+    mapping = fits[-1].mapping
+    if mapping == before:
+        return True
+    with reading_again(backend, source.name, any(one.rereads for one in fits)):
+        if not save_mapping(backend.store, source.name, mapping, origin):
+            return False
+    report_drifts(backend.store, source.name, origin, [drift for one in fits for drift in one.drifts])
+    return True
+
+
+def report_drifts(store: Store, name: str, origin: str, drifts: Iterable[Drift]) -> None:
+    at = now()
+    stamped = [replace(drift, origin=origin, at=to_text(at)) for drift in drifts][:_MOST_DRIFTS]
+    # Newest first, so that the latest can be read without the rest.
+    store.write(store.drifts.changes((name, f"{2**62 - at:016x}{place:02}", one) for place, one in enumerate(stamped)))

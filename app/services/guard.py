@@ -1,0 +1,89 @@
+"""Holds back the rows of a feed that has drifted, where storing them would blank or corrupt the source's records."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from app.mappers.store import Store
+from app.pipeline.intake import Intake
+from app.records import drift
+from app.records.identity import Identity
+from app.records.layouts import Fit
+from app.records.mapping import Drift
+from app.records.model import make_ref
+from app.records.readers.rows import Row
+
+
+class Guard:
+    """For one table. What it learns from one lot of rows holds for the rest."""
+
+    def __init__(self, store: Store, intake: Intake, fit: Fit, accepts_all: bool = False) -> None:
+        self._store, self._intake, self._unreadable = store, intake, fit.mapping.unreadable
+        # By field, why records would lose it.
+        self._blanked = {field: f"The column {column!r} is missing" for field, column in fit.lost.items()}
+        self.corruption, self._accepts_all = "", accepts_all
+        if fit.lost_key and not accepts_all:
+            self.corruption = f"The column {fit.lost_key[0]!r} is missing, and the records' ids depend on it"
+        self._reasons: Counter[str] = Counter()
+
+    def pass_on(self, rows: Sequence[Row]) -> None:
+        """Adds each row to the intake, as a record or as a dead letter."""
+        if self._accepts_all:
+            for row in rows:
+                self._intake.add(row)
+            return
+        sound = [row for row in rows if not row.fault]
+        found = [self._intake.namer.identify(row.raw) for row in sound]
+        if not self.corruption and len(sound) >= drift.LEAST_ROWS:
+            self._look_at(sound, found)
+        held = dict.fromkeys(range(len(sound)), self.corruption) if self.corruption else {}
+        if self._blanked and not held:
+            for at, (old, new) in self._changes(sound, found, range(len(sound))).items():
+                if reason := self._loss(old.keys() - new.keys()):
+                    held[at] = reason
+        for at, (row, identity) in enumerate(zip(sound, found, strict=True)):
+            self._intake.add(row, identity, held.get(at, ""))
+        for row in rows:
+            if row.fault:
+                self._intake.add(row)
+        self._reasons.update(held.values())
+
+    @property
+    def held(self) -> int:
+        return self._reasons.total()
+
+    def drifts(self) -> list[Drift]:
+        return [Drift("held", f"{count:,} held: {reason}") for reason, count in self._reasons.items()]
+
+    def _look_at(self, rows: Sequence[Row], found: Sequence[Identity]) -> None:
+        harm = drift.harm_in(list(self._changes(rows, found, drift.sample_of(len(rows))).values()))
+        self._blanked = dict.fromkeys(harm.blanked, "Most rows have no usable value") | self._blanked
+        self.corruption = harm.corruption
+        invalid = drift.mostly_invalid([row.raw for row in rows], self._intake.namer.dialect, 2 * drift.LEAST_ROWS)
+        if not self.corruption and (fields := sorted(invalid.difference(self._unreadable))):
+            self.corruption = (
+                f"Nearly every {fields[0]} is invalid, as it was not before, so its column seems to hold something else"
+            )
+
+    def _loss(self, fields: set[str]) -> str:
+        for field, cause in self._blanked.items():
+            # A column such as full_name gives several fields.
+            if lost := sorted(fields & {field} if field in drift.FIELDS else fields):
+                return f"{cause}, so the record would lose its {lost[0]}"
+        return ""
+
+    def _changes(
+        self, rows: Sequence[Row], found: Sequence[Identity], places: range
+    ) -> dict[int, tuple[drift.Values, drift.Values]]:
+        """The stored records that the rows at these places would replace, each as it is and as it would be."""
+        refs = {at: make_ref(self._intake.batch.source, found[at].record_id) for at in places}
+        heads = self._store.heads.get([ref for ref in refs.values() if ref.isprintable() and len(ref) < 1000])
+        changes = {}
+        for at, ref in refs.items():
+            head = heads.get(ref)
+            if head and head.traits and self._intake.date_of(found[at]) >= head.standing.current.date:
+                old = drift.values_of(head.read_profile())
+                if head.standing.current.digest == found[at].digest:
+                    changes[at] = old, old
+                elif profile := drift.read(rows[at].raw, self._intake.namer.dialect):
+                    changes[at] = old, drift.values_of(profile)
+        return changes
