@@ -44,7 +44,7 @@ def keys_of(traits: Traits) -> tuple[int, ...]:
         keys.append(identifier_key("person_key", traits.person_key))
     first, middle, last = traits.first, traits.middle, traits.last
     localities = {place.zip or place.city for place in (traits.place, traits.second_place)} - {""}
-    weak, loose = [], [f"phone:{phone}" for phone in traits.phones[:1]]
+    weak, loose = [], [f"phone:{phone}:{first[:1]}" for phone in traits.phones[:1]]
     if last:
         keys += [_key(f"last at:{last}:{locality}", _NAME_AT_PLACE) for locality in localities]
     if first and last:
@@ -58,7 +58,8 @@ def keys_of(traits: Traits) -> tuple[int, ...]:
         weak.append(f"initial:{first[0]}:{last}")
     if len(first) > 1:
         weak += [f"first at:{first}:{locality}" for locality in localities]
-        loose += [f"first in:{first}:{traits.place.state}"] if traits.place.state else []
+        # For a changed surname.
+        loose += [f"first in:{first}:{traits.place.state}"] if traits.place.state and traits.sex != "M" else []
         loose += [f"starts:{first[:3]}:{last[:3]}"] if last else []
     if traits.birth:
         weak += [f"born:{traits.birth}:{name[:2]}" for name in (first, last) if name]

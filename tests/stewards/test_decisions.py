@@ -144,7 +144,7 @@ def test_pages_of_decisions_are_newest_first(masterfile, steward):
     assert pages(masterfile.ids()["a/ada"], 1) == [[4], [1]]
 
 
-@pytest.mark.parametrize("name", ["Z Okonkwo", "Rose Ashgrove"])
+@pytest.mark.parametrize("name", ["R Okonkwo", "Rose Ashgrove"])
 def test_a_merge_that_has_lapsed_neither_joins_nor_labels(masterfile, steward, name):
     masterfile.push("a", row("1", "Rita Ashgrove", phone="617-555-0101"), row("2", "Rita Ashgrove", state="CO"))
     steward.merge("1", "2")
