@@ -4,6 +4,7 @@ BODY_BYTES = 10 * 1024 * 1024
 BODY_RECORDS = 50_000
 RECORD_BYTES = 64 * 1024
 RECORD_DEPTH = 8
+RESOURCE_DEPTH = 32
 RECORD_ID_LENGTH = 200
 VALUE_LENGTH = 500
 # A longer line could not be kept whole as a dead letter, so its file is refused.
@@ -25,3 +26,5 @@ WORKBOOK_BYTES = 256 * 1024**2
 WORKBOOK_CELLS = 20_000_000
 WORKBOOK_MEMORY = 2 * 1024**3
 WORKBOOK_SECONDS = 300
+# A JSON document is read whole too.
+DOCUMENT_LENGTH = 128 * 1024**2

@@ -6,7 +6,7 @@ from itertools import chain, islice
 
 from app.errors import BadInput
 from app.records import limits
-from app.records.readers.header import TOP_ROWS, Expected, NoHeader, find_header
+from app.records.readers.header import TOP_ROWS, Expected, find_header, no_header
 from app.records.readers.lines import check_length
 from app.records.readers.rows import NOT_A_RECORD, Feed
 from app.records.readers.table import Cells, read_table
@@ -31,7 +31,7 @@ def read_delimited(lines: Iterator[str], expected: Expected) -> Feed:
     readings = {mark: _rows_from_each_line(top, mark) for mark in _SEPARATORS if mark == "\t" or mark in text}
     headers = {mark: found for mark, rows in readings.items() if (found := find_header(rows, expected))}
     if not headers:
-        raise NoHeader(readings["\t"], expected)
+        raise no_header(readings["\t"], expected)
     separator = max(headers, key=lambda mark: (headers[mark].fit, headers[mark].width))
     place = headers[separator].place
     # Each on its own, or a stray quote in a title would take in the lines below it.

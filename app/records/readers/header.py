@@ -5,9 +5,9 @@ from collections.abc import Callable
 from itertools import zip_longest
 from typing import NamedTuple
 
-from app.errors import BadInput
 from app.records.columns import plain_name, target_of
 from app.records.readers.labels import LABEL_LENGTH, filled, holds_npi, identifies, is_label, is_plain_label, is_value
+from app.records.readers.rows import NoTable
 from app.records.standardize.text import is_placeholder
 
 HEADER_WITHIN = 30
@@ -23,15 +23,11 @@ class Expected(NamedTuple):
     description: str
 
 
-class NoHeader(BadInput):
-    def __init__(self, top: list[list[str]], expected: Expected) -> None:
-        rows = [row for row in top if filled(row)]
-        super().__init__(
-            f"No header in the first {HEADER_WITHIN} lines {expected.description}"
-            if rows
-            else "The text is empty: it needs a header line, and a line for each record"
-        )
-        self.has_practitioners = expected is PRACTITIONERS and 3 * sum(map(holds_npi, rows)) > len(rows)
+def no_header(top: list[list[str]], expected: Expected) -> NoTable:
+    if not (rows := list(filter(filled, top))):
+        return NoTable("The text is empty: it needs a header line, and a line for each record")
+    listed = expected is PRACTITIONERS and 3 * sum(map(holds_npi, rows)) > len(rows)
+    return NoTable(f"No header in the first {HEADER_WITHIN} lines {expected.description}", has_practitioners=listed)
 
 
 def _labels(cells: list[str]) -> int:

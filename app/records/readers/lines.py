@@ -16,7 +16,7 @@ class _BorrowedText(io.TextIOWrapper):
         """The stream is the caller's, who may read it again."""
 
 
-def read_lines(stream: BinaryIO, encoding: str) -> Iterator[str]:
+def read_lines(stream: BinaryIO, encoding: str, longest: int) -> Iterator[str]:
     """With their line ends. One line may be as long as a whole JSON document."""
     try:
         codec = codecs.lookup(encoding).name
@@ -25,10 +25,10 @@ def read_lines(stream: BinaryIO, encoding: str) -> Iterator[str]:
         raise BadInput(f"{encoding[:40]!r} is not a known text encoding") from None
     number = 0
     try:
-        while line := text.readline(limits.BODY_BYTES + 1):
+        while line := text.readline(longest + 1):
             number += 1
-            if len(line) > limits.BODY_BYTES:
-                raise TooLarge(f"Line {number} is longer than {limits.BODY_BYTES:,} characters")
+            if len(line) > longest:
+                raise TooLarge(f"Line {number} is longer than {longest:,} characters")
             # NUL is valid UTF-8, and UTF-16 read as UTF-8 has one after every letter.
             if number == 1 and "\0" in line:
                 raise BadInput(f"Line 1 is not {codec.upper()} text. {_FIX}")

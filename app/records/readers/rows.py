@@ -6,10 +6,19 @@ from typing import Any, NamedTuple
 
 from msgspec import Struct
 
+from app.errors import BadInput
 from app.records import limits
 
 SAMPLE = 1000
 NOT_A_RECORD = "The row is a total or a note, not a record"
+
+
+class NoTable(BadInput):
+    """The text or sheet holds no table. Beside others that do, it is left out, unless it lists practitioners."""
+
+    def __init__(self, reason: str, *, has_practitioners: bool = False) -> None:
+        super().__init__(reason)
+        self.reason, self.has_practitioners = reason, has_practitioners
 
 
 class Row(Struct, gc=False):

@@ -7,7 +7,7 @@ it runs apart from its caller, under a limit on memory. It imports nothing of Ma
 import contextlib
 import json
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import date, datetime, time
 
 TOO_MANY_CELLS, TOO_MUCH_MEMORY, ENCRYPTED = 10, 11, 12
@@ -50,7 +50,8 @@ def _lines(cells_left: int) -> Iterator[object]:
         for (first, column), (last, _) in merged:
             if last > first and 0 <= column - left < sheet.width:
                 spans.setdefault(first, []).append((column - left, last + 1))
-        for index, row in enumerate(sheet.iter_rows(preserve_errors=True)):
+        rows: Iterator[Sequence[object]] = sheet.iter_rows(preserve_errors=True)
+        for index, row in enumerate(rows):
             if any(texts := [_text(cell) for cell in row]):
                 yield about.name, about.visible != SheetVisibleEnum.Visible, index + 1, texts, spans.get(index, [])
 

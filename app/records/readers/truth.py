@@ -1,15 +1,15 @@
 """A file of labels: which person each record is."""
 
+from collections.abc import Callable
 from typing import BinaryIO
 
 from app.errors import BadInput
 from app.records import limits
-from app.records.columns import plain_name
+from app.records.columns import plain_name, text_of
 from app.records.model import make_ref
-from app.records.readers.delimited import read_delimited
+from app.records.readers.files import read_tables
 from app.records.readers.header import Expected
-from app.records.readers.lines import read_lines
-from app.records.readers.rows import NOT_A_RECORD
+from app.records.readers.rows import NOT_A_RECORD, Row
 from app.records.sources import check_name
 from app.records.standardize.text import Invalid, clean, is_placeholder, read_digits, undo_number
 
@@ -30,23 +30,29 @@ def _columns(header: list[str]) -> list[str]:
 _HEADER = Expected(lambda cells: len(_columns(cells)) == len(_NAMES), "has the columns source, record_id and person")
 
 
-def read_truth(stream: BinaryIO, encoding: str = "utf-8") -> dict[str, str]:
+def read_truth(
+    stream: BinaryIO, encoding: str | None = None, note: Callable[[str], None] = lambda _: None
+) -> dict[str, str]:
     """Each record's person, by ref. A row with no person is left out."""
-    header, _, rows, *_ = read_delimited(read_lines(stream, encoding), _HEADER)
-    columns = _columns(header)
     people: dict[str, str] = {}
-    for row in rows:
-        if row.fault == NOT_A_RECORD:
-            continue
-        if row.fault:
-            raise BadInput(f"Line {row.position}: {row.fault}")
-        try:
-            ref, person = _label(*(row.raw.get(column, "").strip() for column in columns))
-        except BadInput as error:
-            raise BadInput(f"Line {row.position}: {error}") from None
-        if not is_placeholder(person) and people.setdefault(ref, person) != person:
-            raise BadInput(f"Line {row.position} gives a record a second person")
+    for feed in read_tables(stream, "", encoding, note, expected=_HEADER):
+        if len(columns := _columns(feed.columns)) < len(_NAMES):
+            raise BadInput(f"No record {_HEADER.description}")
+        for row in feed.rows:
+            if row.fault != NOT_A_RECORD:
+                _add(people, row, columns)
     return people
+
+
+def _add(people: dict[str, str], row: Row, columns: list[str]) -> None:
+    if row.fault:
+        raise BadInput(f"Line {row.position}: {row.fault}")
+    try:
+        ref, person = _label(*(text_of(row.raw.get(column)) for column in columns))
+    except BadInput as error:
+        raise BadInput(f"Line {row.position}: {error}") from None
+    if not is_placeholder(person) and people.setdefault(ref, person) != person:
+        raise BadInput(f"Line {row.position} gives a record a second person")
 
 
 def _label(source: str, record_id: str, person: str) -> tuple[str, str]:

@@ -12,7 +12,7 @@ import msgspec
 from app.errors import BadInput, TooLarge, Unavailable
 from app.records import limits
 from app.records.readers import sheets
-from app.records.readers.header import TOP_ROWS, Expected, NoHeader, find_header
+from app.records.readers.header import TOP_ROWS, Expected, find_header, no_header
 from app.records.readers.labels import filled
 from app.records.readers.rows import Feed
 from app.records.readers.table import Cells, alias_in, read_table
@@ -49,7 +49,7 @@ def read_sheet(sheet: Sheet, expected: Expected) -> Feed:
     top = list(islice(sheet.rows, TOP_ROWS))
     texts = [row.texts for row in top]
     if not (found := find_header(texts, expected)):
-        raise NoHeader(texts, expected)
+        raise no_header(texts, expected)
     return read_table(texts[: found.place], chain(top[found.place :], sheet.rows))
 
 
