@@ -32,7 +32,7 @@ def read_delimited(lines: Iterator[str], expected: Expected) -> Feed:
     headers = {mark: found for mark, rows in readings.items() if (found := find_header(rows, expected))}
     if not headers:
         raise no_header(readings["\t"], expected)
-    separator = max(headers, key=lambda mark: (headers[mark].fit, headers[mark].width))
+    separator = max(headers, key=lambda mark: (headers[mark].width > 1, headers[mark].fit, headers[mark].width))
     place = headers[separator].place
     # Each on its own, or a stray quote in a title would take in the lines below it.
     above = [_first_row([line], separator) for line in top[:place]]

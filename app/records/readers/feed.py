@@ -62,7 +62,8 @@ def _evident_form(lines: Iterator[str], guess: Format) -> tuple[Format, Iterator
     opening = list(islice(lines, _OPENING_LINES))
     filled = [line for line in opening if not line.isspace()]
     start = "".join(line[:1000] for line in filled).lstrip()
-    form: Format = "delimited" if any(mark in start for mark in ",;\t|") and start[0] not in '"[' else guess
+    separated = any(mark in start.partition("\n")[0] for mark in ",;\t|") and start[0] not in '"['
+    form: Format = "delimited" if separated else guess
     if start.startswith("{"):
         whole = any(line[0] == "{" and line.rstrip()[-1] == "}" for line in filled)
         form = "json-lines" if whole and (len(filled) > 1 or len(opening) == _OPENING_LINES) else "json"

@@ -6,7 +6,7 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from app.records.columns import plain_name, target_of
-from app.records.readers.labels import LABEL_LENGTH, filled, holds_npi, identifies, is_label, is_plain_label, is_value
+from app.records.readers.labels import LABEL_LENGTH, all_labels, filled, holds_npi, identifies, is_label, is_value
 from app.records.readers.rows import NoTable
 from app.records.standardize.text import is_placeholder
 
@@ -100,12 +100,12 @@ def is_upper_tier(cells: list[str], header: list[str]) -> bool:
 
 def is_lower_tier(cells: list[str], header: list[str]) -> bool:
     texts = filled(cells)
-    plain = len(texts) >= 2 and 3 * sum(map(is_plain_label, texts)) >= 2 * len(texts)
+    plain = len(texts) >= 2 and all_labels(texts)
     return plain and not any(map(is_value, texts)) and len(cells) == len(header) and cells != header
 
 
 def join_tiers(upper: list[str], lower: list[str]) -> list[str]:
-    """ "License" over "Number" and "State" gives "License Number" and "License State"."""
+    """License, over Number and State, gives License Number and License State."""
     names, group = [], ""
     for above, below in zip(map(str.strip, upper), map(str.strip, lower), strict=True):
         group = above or group

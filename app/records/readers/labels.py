@@ -33,8 +33,13 @@ def is_label(cell: str) -> bool:
     return bool(target_of(cell)) or any(_label_words(cell))
 
 
-def is_plain_label(cell: str) -> bool:
-    """It can be nothing but the name of a column."""
+def all_labels(texts: list[str]) -> bool:
+    """They can only be a header's. Some labels are not enough: "Physician" and "Individual" are values too."""
+    plain = sum(map(_is_plain_label, texts))
+    return 5 * plain > 4 * len(texts) or (3 * plain >= 2 * len(texts) and all(map(is_label, texts)))
+
+
+def _is_plain_label(cell: str) -> bool:
     return is_label(cell) and (bool(target_of(cell)) or all(_label_words(cell)))
 
 

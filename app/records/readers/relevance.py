@@ -15,6 +15,7 @@ _ABOUT_CODES = re.compile(
     r"(?<!zip )(?<!postal )\b(?:code|description|definition|meaning|abbreviation|count|total)s?\b", re.IGNORECASE
 )
 _WIDEST_CODE_LIST = 4
+_SENTENCE = 8
 
 
 def is_litter(name: str) -> bool:
@@ -37,8 +38,11 @@ def why_not_table(feed: Feed) -> str:
     rows = [list(row.raw.values()) for row in feed.sample if feed.has_header and row.raw]
     if not rows or any(map(holds_npi, rows)):
         return ""
-    if len(rows) > 2 and 2 * len({row[0] for row in rows if len(row[0]) > 2 and _names_field(row[0])}) > len(rows):
+    firsts = {row[0] for row in rows}
+    if len(firsts) > 1 and 2 * sum(map(_names_field, firsts)) > len(firsts):
         return "it describes columns"
+    if 2 * sum(len(row) == 1 and len(row[0].split()) >= _SENTENCE for row in rows) > len(rows):
+        return "it holds remarks"
     narrow = len(feed.columns) <= _WIDEST_CODE_LIST
     if narrow and not any(map(identifies, feed.columns)) and any(map(_ABOUT_CODES.search, feed.columns)):
         return "it is a list of codes or totals, and no column names a practitioner"
@@ -46,4 +50,5 @@ def why_not_table(feed: Feed) -> str:
 
 
 def _names_field(cell: str) -> bool:
-    return target_of(cell[:LABEL_LENGTH]) is not None
+    """MI and ID are states too."""
+    return len(cell) > 2 and target_of(cell[:LABEL_LENGTH]) is not None

@@ -10,7 +10,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from datetime import date, datetime, time
 
-TOO_MANY_CELLS, TOO_MUCH_MEMORY, ENCRYPTED = 10, 11, 12
+TOO_LARGE = 10
 
 
 def _text(cell: object) -> str:
@@ -43,7 +43,7 @@ def _lines(cells_left: int) -> Iterator[object]:
         if not sheet.start:
             continue
         if (cells_left := cells_left - sheet.height * sheet.width) < 0:
-            sys.exit(TOO_MANY_CELLS)
+            sys.exit(TOO_LARGE)
         left = sheet.start[1]
         # The cells that are merged downwards, by their first row: their column and last row.
         spans: dict[int, list[tuple[int, int]]] = {}
@@ -57,8 +57,6 @@ def _lines(cells_left: int) -> Iterator[object]:
 
 
 def _main(cells: int, memory: int) -> int:
-    from python_calamine import PasswordError
-
     # Not every system has these limits.
     with contextlib.suppress(ImportError, ValueError, OSError):
         import resource
@@ -69,11 +67,9 @@ def _main(cells: int, memory: int) -> int:
         for line in _lines(cells):
             # Many cells can share one long text.
             if (memory := memory - sys.stdout.write(json.dumps(line) + "\n")) < 0:
-                return TOO_MUCH_MEMORY
-    except PasswordError:
-        return ENCRYPTED
+                return TOO_LARGE
     except MemoryError:
-        return TOO_MUCH_MEMORY
+        return TOO_LARGE
     return 0
 
 

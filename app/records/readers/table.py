@@ -8,7 +8,7 @@ from typing import NamedTuple
 from app.errors import BadInput
 from app.records.columns import plain_name
 from app.records.readers.header import is_lower_tier, is_upper_tier, join_tiers, name_columns
-from app.records.readers.labels import filled, identifies, is_plain_label
+from app.records.readers.labels import all_labels, filled, holds_npi, identifies
 from app.records.readers.lines import cut_short
 from app.records.readers.rows import NOT_A_RECORD, Feed, Row, take_sample
 
@@ -39,7 +39,8 @@ class Cells(NamedTuple):
 
 def read_table(above: list[list[str]], body: Iterator[Cells]) -> Feed:
     """The body starts with the header."""
-    first = header = next(body).texts
+    position, first, *_ = next(body)
+    header = first
     below = list(islice(body, 1))
     tiers = [first]
     if below and is_lower_tier(below[0].texts, first):
@@ -48,6 +49,8 @@ def read_table(above: list[list[str]], body: Iterator[Cells]) -> Feed:
         tiers, above = [above[-1], first], above[:-1]
     if len(tiers) > 1:
         header = join_tiers(*tiers)
+    if any(holds_npi(cells) and len(filled(cells)) > max(2, len(filled(header)) // 2) for cells in above):
+        raise BadInput(f"There are records above the header at line {position}: move it to the top, or give them one")
     title = tuple(text for cells in above if (text := _as_line(cells)))
     columns = name_columns(header)
     layout = _Layout(header, tuple(columns), [_plain(tier) for tier in tiers], title)
@@ -106,9 +109,7 @@ def _rows(body: Iterator[Cells], layout: _Layout) -> Iterator[Row]:
 
 def _check_not_header(number: int, texts: list[str], names: set[str]) -> None:
     repeats = len(names.intersection(map(str.lower, texts))) > len(names) // 2
-    if repeats or (
-        len(texts) > 2 and 3 * sum(map(is_plain_label, texts)) > 2 * len(texts) and any(map(identifies, texts))
-    ):
+    if repeats or (len(texts) > 2 and any(map(identifies, texts)) and all_labels(texts)):
         raise BadInput(f"Line {number} is a second header, with other columns: load each table as its own file")
 
 

@@ -1,5 +1,6 @@
 """Workbooks: xlsx and xls, and whatever else calamine reads."""
 
+import re
 import subprocess
 import sys
 import tempfile
@@ -18,6 +19,10 @@ from app.records.readers.rows import Feed
 from app.records.readers.table import Cells, alias_in, read_table
 
 _FIX = "delete the rows and columns that it does not use, or save it as CSV"
+# Given a stream, calamine says only that it knows no such format. These are the marks of an xlsx and of an xls.
+_ENCRYPTED = re.compile(
+    "EncryptedPackage".encode("utf-16-le") + rb"|\x09\x08\x10\x00.{16}(?:\x86\x00{3})?\x2f\x00", re.DOTALL
+)
 
 
 class Sheet(NamedTuple):
@@ -67,14 +72,14 @@ def _convert(stream: IO[bytes], output: IO[bytes]) -> None:
             )
         except subprocess.TimeoutExpired:
             raise TooLarge(f"The workbook takes over {limits.WORKBOOK_SECONDS} seconds to read: {_FIX}") from None
+    if ran.returncode and _ENCRYPTED.search(content):
+        raise BadInput("The workbook is encrypted: save it without a password")
     if ran.returncode:
         raise _failure(ran.returncode, ran.stderr.decode(errors="replace"))
 
 
 def _failure(status: int, errors: str) -> Exception:
-    if status == sheets.ENCRYPTED:
-        return BadInput("The workbook is encrypted: save it without a password")
-    if status in (sheets.TOO_MANY_CELLS, sheets.TOO_MUCH_MEMORY) or "memory allocation of" in errors:
+    if status == sheets.TOO_LARGE or "memory allocation of" in errors or "Cell limit exceeded" in errors:
         return TooLarge(
             f"The workbook spans more than {limits.WORKBOOK_CELLS:,} cells,"
             f" or needs more than {limits.WORKBOOK_MEMORY // 1024**2:,} MiB of memory: {_FIX}"
