@@ -4,7 +4,7 @@ from functools import partial
 
 from app.agents.context import Context
 from app.agents.feeding import Messages, add_agent
-from app.pipeline.activity import name_of
+from app.pipeline.activity import name_of, save_windows
 from app.pipeline.letters import decode_all
 from app.pipeline.messages import Observed
 from app.tables.activity import ActivityTable
@@ -20,6 +20,6 @@ def register(context: Context) -> None:
         # The table comes back empty if its changelog has expired or was cut short.
         stored = await context.run(partial(store.windows.get, {name_of(seen) for seen in observations}))
         windows = {name_of(seen): table.add(seen, stored.get(name_of(seen))) for seen in observations}
-        await context.run(partial(store.write, store.windows.changes(windows)))
+        await context.run(partial(save_windows, store, windows))
 
     add_agent(context, "observer", context.names.observations, handle, for_table=True)

@@ -10,6 +10,7 @@ from app.mappers.stored import (
     ApiKey,
     Batch,
     Census,
+    Checked,
     DeadLetter,
     Head,
     ModelVersion,
@@ -17,6 +18,7 @@ from app.mappers.stored import (
     Progress,
     Published,
     Retry,
+    Rhythm,
     Tally,
     Version,
     Window,
@@ -56,8 +58,12 @@ SPECS = {
         Spec("model_in_use", "name", str, "table"),
         # Written by any worker.
         Spec("practitioners", "id", int, "fenced"),
+        Spec("agenda", "shelf", str, "set"),
+        Spec("overridden_ids", "alternate_key", int, "set"),
         Spec("published_lanes", "lane", int, "fenced"),
         Spec("source_windows", "name", str, "fenced", control=True),
+        Spec("rhythms", "source", str, "fenced", control=True),
+        Spec("checked_sources", "source", str, "fenced", control=True),
         Spec("sources", "name", str, "table", control=True),
         Spec("mappings", "source", str, "table", control=True),
         Spec("mapping_versions", "source", str, "list", control=True),
@@ -90,6 +96,9 @@ class Store:
         self.groups: Table[int, Group] = Table(rows, SPECS["groups"], Group)
         self.block_states: Table[int, BlockState] = Table(rows, SPECS["block_states"], BlockState)
         self.practitioners: Table[int, Published] = Table(rows, SPECS["practitioners"], Published)
+        self.checked: Table[int, Checked] = Table(rows, SPECS["practitioners"], Checked)
+        # Not records, but the ids of the practitioners to whom a steward has ever given that national id.
+        self.overridden_ids: RefTable[int] = RefTable(rows, SPECS["overridden_ids"])
         self.grouped_parts: Table[str, Progress] = Table(rows, SPECS["grouped_parts"], Progress)
         self.reviews: Table[str, Review] = Table(rows, SPECS["reviews"], Review)
         self.closed_reviews: Table[str, Review] = Table(rows, SPECS["closed_reviews"], Review)
@@ -103,6 +112,8 @@ class Store:
         self.model_in_use: Table[str, ModelVersion] = Table(rows, SPECS["model_in_use"], ModelVersion)
         self.published_lanes: Table[int, Progress] = Table(rows, SPECS["published_lanes"], Progress)
         self.windows: Table[str, Window] = Table(rows, SPECS["source_windows"], Window)
+        self.rhythms: Table[str, Rhythm] = Table(rows, SPECS["rhythms"], Rhythm)
+        self.checked_sources: Table[str, Checked] = Table(rows, SPECS["checked_sources"], Checked)
         self.sources: Table[str, Source] = Table(rows, SPECS["sources"], Source)
         self.mappings: Table[str, SourceMapping] = Table(rows, SPECS["mappings"], SourceMapping)
         self.mapping_versions: ListTable[SourceMapping] = ListTable(rows, SPECS["mapping_versions"], SourceMapping)

@@ -4,7 +4,9 @@ from typing import Any, Literal
 
 from msgspec import Raw, Struct, json
 
+from app.golden.checks import CheckFinding
 from app.golden.model import Practitioner
+from app.golden.source_checks import Delivery
 from app.matching.constraints import Facts
 from app.matching.thresholds import Thresholds
 from app.matching.traits import Traits
@@ -92,6 +94,18 @@ class Published(Struct, omit_defaults=True, gc=False):
     revision: int
     practitioner: Practitioner | None = None
     merged_into: int = 0
+    # Those that will apply later included.
+    check_findings: list[CheckFinding] = []
+    # Alternate keys of the identifiers that someone else might hold too.
+    contested: tuple[int, ...] = ()
+
+
+class Checked(Struct, omit_defaults=True, gc=False):
+    """What the checks found in a source. Also a Published, read without its golden record."""
+
+    revision: int
+    check_findings: list[CheckFinding] = []
+    contested: tuple[int, ...] = ()
 
 
 class Progress(Struct, array_like=True, gc=False):
@@ -118,6 +132,13 @@ class Window(Struct):
     @property
     def revision(self) -> int:
         return self.stored + self.dead_lettered
+
+
+class Rhythm(Struct):
+    """A source's latest deliveries, oldest first."""
+
+    revision: int
+    deliveries: list[Delivery]
 
 
 class Batch(Struct):

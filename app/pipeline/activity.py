@@ -7,6 +7,7 @@ from msgspec.structs import astuple
 
 from app.mappers.store import Store, window_name
 from app.mappers.stored import Window
+from app.pipeline.deliveries import delivery_changes
 from app.pipeline.messages import Observation
 from app.records.model import Profile
 
@@ -50,4 +51,8 @@ def observe(store: Store, observations: Collection[Observation]) -> None:
     windows = store.windows.get({name_of(seen) for seen in observations})
     for seen in observations:
         windows[name_of(seen)] = added(windows.get(name_of(seen)), seen)
-    store.write(store.windows.changes(windows))
+    save_windows(store, windows)
+
+
+def save_windows(store: Store, windows: Mapping[str, Window]) -> None:
+    store.write(store.windows.changes(windows), *delivery_changes(store, windows))

@@ -1,10 +1,11 @@
-"""Builds the golden records of changed groups, stores them, and mirrors them into search.
+"""Builds and checks the golden records of changed groups, stores them, and mirrors them into search.
 
 Every write carries the group's revision, so any number of workers may publish at once, in any order.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from app.golden.checks import run_checks
 from app.golden.consolidate import consolidate
 from app.golden.overrides import Override
 from app.golden.survivorship import Witness
@@ -13,9 +14,11 @@ from app.mappers.backend import Backend
 from app.mappers.store import Store
 from app.mappers.stored import Progress, Published
 from app.matching.ids import Group
+from app.pipeline.agenda import agenda_changes
 from app.pipeline.failures import isolate
 from app.pipeline.letters import file_stored_records
 from app.pipeline.messages import Grouped
+from app.pipeline.sharing import note_contested
 from app.records.model import split_ref
 from app.search.document import Document, document_of
 
@@ -41,7 +44,9 @@ def publish(backend: Backend, messages: Sequence[Grouped]) -> None:
                 documents.append(document)
             else:
                 removed[number] = entry.revision
-        store.write(store.practitioners.changes(published))
+        overridden = note_contested(store, groups, published)
+        agenda = agenda_changes(store.checked.get(published), published)
+        store.write(overridden, agenda, store.practitioners.changes(published))
     backend.index.put(documents, removed)
     ordered = sorted((message for message in messages if message.revision), key=lambda message: message.revision)
     store.write(store.published_lanes.changes({one.lane: Progress(one.revision, backend.log.lanes) for one in ordered}))
@@ -65,4 +70,5 @@ def build(store: Store, groups: Mapping[int, Group]) -> Iterator[tuple[int, Publ
                 source, record_id = split_ref(ref)
                 witnesses.append(Witness(sources[source], record_id, head.standing.day, head.read_profile()))
         golden = consolidate(number, witnesses, [overrides[one] for one in group.overrides]) if witnesses else None
-        yield number, Published(group.revision, golden, group.merged_into)
+        findings = run_checks(golden, witnesses) if golden else []
+        yield number, Published(group.revision, golden, group.merged_into, findings)

@@ -8,7 +8,20 @@ import falcon
 import falcon.asgi
 
 from app.mappers.backend import Backend
-from app.rest import activity, dead_letters, matching, openapi, practitioners, problems, records, sources, stewards
+from app.rest import (
+    activity,
+    dead_letters,
+    findings,
+    mappings,
+    matching,
+    openapi,
+    practitioners,
+    problems,
+    records,
+    sources,
+    stewards,
+    uploads,
+)
 from app.rest.bodies import Arrival
 from app.rest.operations import ANYONE, Call, Operation
 from app.rest.resources import Bodies, Health, Resource
@@ -25,7 +38,10 @@ OPERATIONS = [
     *matching.OPERATIONS,
     *stewards.OPERATIONS,
     *sources.OPERATIONS,
+    *mappings.OPERATIONS,
+    *uploads.OPERATIONS,
     *activity.OPERATIONS,
+    *findings.OPERATIONS,
     *dead_letters.OPERATIONS,
     Operation("GET", "/openapi.json", get_openapi, ANYONE),
 ]

@@ -8,9 +8,10 @@ from app.golden.model import format_id
 from app.lots import in_lots
 from app.mappers.backend import Backend
 from app.mappers.store import Store
-from app.mappers.stored import NULL, Batch, Head, Node, Version
+from app.mappers.stored import NULL, Batch, Head, Node, Published, Version
 from app.pipeline.publish import build
 from app.records.versions import settle
+from app.services.findings_audit import FindingsAudit
 from app.services.progress import Waiter, tally_of
 
 _SHOWN = 20
@@ -30,7 +31,7 @@ class Report(Struct):
     totals_checked: bool = True
 
 
-class _Findings:
+class _Problems:
     def __init__(self) -> None:
         self.report = Report()
         self.problems: dict[str, None] = {}
@@ -62,9 +63,9 @@ def verify(backend: Backend) -> Report:
     return report
 
 
-def _look(backend: Backend) -> tuple[_Findings, bool]:
+def _look(backend: Backend) -> tuple[_Problems, bool]:
     """Also returns whether the pipeline was still throughout."""
-    store, found, waiter = backend.store, _Findings(), Waiter(backend)
+    store, found, waiter = backend.store, _Problems(), Waiter(backend)
     batches = waiter.until_caught_up()
     with waiter.at_rest() as held:
         before = backend.log.backlog()
@@ -76,7 +77,7 @@ def _look(backend: Backend) -> tuple[_Findings, bool]:
         return found, held or (before == backend.log.backlog() and not any(lane.waiting for lane in before))
 
 
-def _check_batches(store: Store, batches: list[Batch], versions: Counter[str], found: _Findings) -> None:
+def _check_batches(store: Store, batches: list[Batch], versions: Counter[str], found: _Problems) -> None:
     letters: Counter[str] = Counter()
     for table in (store.dead_letters, store.closed_letters):
         for _, letter in table.scan():
@@ -97,7 +98,7 @@ def _check_batches(store: Store, batches: list[Batch], versions: Counter[str], f
             found.note(f"Source {name}: a change of settings was interrupted; `masterfile sources set {name}` ends it")
 
 
-def _check_records(store: Store, found: _Findings) -> Counter[str]:
+def _check_records(store: Store, found: _Problems) -> Counter[str]:
     """Returns how many versions each batch has left with a record."""
     versions: Counter[str] = Counter()
     keys = 0
@@ -126,9 +127,13 @@ def _follows(head: Head, history: list[Version]) -> bool:
     return kept and settle([current, *(version.stamp for version in history)]).current == current
 
 
-def _check_practitioners(backend: Backend, found: _Findings) -> None:
+def _golden(entry: Published | None) -> Published | None:
+    return entry and Published(entry.revision, entry.practitioner, entry.merged_into)
+
+
+def _check_practitioners(backend: Backend, found: _Problems) -> None:
     store = backend.store
-    ids = 0
+    ids, audit = 0, FindingsAudit(store, found.note)
     for lot in in_lots(store.groups.scan()):
         groups = dict(lot)
         ids += len(groups)
@@ -139,10 +144,13 @@ def _check_practitioners(backend: Backend, found: _Findings) -> None:
             found.report.practitioners += expected.practitioner is not None
             if any(nodes.get(ref, Node()).practitioner != number for ref in groups[number].members):
                 found.note(f"Practitioner {name}: one of their records belongs to someone else")
-            if stored.get(number) != expected:
+            if _golden(stored.get(number)) != _golden(expected):
                 found.note(f"Practitioner {name}: the golden record is not what their records give")
+            else:
+                audit.compare(number, stored[number], expected)
             if indexed.get(number) != (expected.revision if expected.practitioner else None):
                 found.note(f"Practitioner {name}: search is out of date; `masterfile reindex` rebuilds it")
+    audit.finish()
     if (stored_ids := sum(1 for _ in store.practitioners.scan())) != ids:
         found.totals.append(f"The store has {stored_ids:,} golden records for {ids:,} groups")
     if (count := backend.index.count()) != found.report.practitioners:
