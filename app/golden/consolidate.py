@@ -32,6 +32,10 @@ def consolidate(number: int, witnesses: Sequence[Witness], overrides: Sequence[O
         if override.field in SINGLE:
             apply(override, values, provenance)
     columns["other_names"] = _other_names(witnesses, values)
+    if any(columns["other_npis"]):
+        columns["other_npis"] = tuple(
+            [npi for npi in held if npi != values.get("npi")] for held in columns["other_npis"]
+        )
     for field, policy in LISTS.items():
         if any(columns[field]):
             lists = zip(columns[field], witnesses, strict=False)

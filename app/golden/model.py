@@ -51,6 +51,8 @@ class Practitioner(Struct, gc=False):
     npi_reactivated: str | None = None
     # None where there is no NPI.
     npi_active: bool | None = None
+    # Further NPIs that its records give, as an exclusion list may for a person's businesses.
+    other_npis: tuple[str, ...] = ()
     other_names: tuple[OtherName, ...] = ()
     credentials: tuple[str, ...] = ()
     specialties: tuple[Specialty, ...] = ()

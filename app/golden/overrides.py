@@ -15,7 +15,7 @@ from app.records.versions import now
 FIELDS = {
     policy.trust_name: field
     for field, policy in (SINGLE | LISTS).items()
-    if policy.trust_name not in ("npi", "license", "dea", "exclusion", "other_names")
+    if policy.trust_name not in ("npi", "other_npis", "license", "dea", "exclusion", "other_names")
 }
 # The fields that only one kind of practitioner has.
 ONLY_OF = {"organization_name": "organization"} | dict.fromkeys(

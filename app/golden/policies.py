@@ -63,6 +63,7 @@ SINGLE = {
     "national_id": Policy("national_id", _itself, changes=False),
 }
 LISTS = {
+    "other_npis": Policy("other_npis", _itself),
     "other_names": Policy("other_names", _name_key),
     "credentials": Policy("credential", _itself),
     "specialties": Policy("specialty", _specialty_key, abridges=_lacks_parts_of),

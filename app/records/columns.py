@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from app.errors import BadInput
 from app.records import limits
+from app.records.recognition.words import PLACES, SANCTIONS, Phrases, Words, wordings
 from app.records.sources import DateOrder
 from app.records.standardize.text import fold, is_placeholder
 
@@ -38,33 +39,74 @@ FIELDS = REPEATING.union(_NAMES["single"])
 DATE_FIELDS = frozenset(
     {"updated_at", "birth_date", "death_date", "npi_deactivated", "npi_reactivated"}
     | {"license_expires", "dea_expires", "exclusion_date", "reinstatement_date"}
+    | {"exclusion_expires", "exclusion_period"}
 )
-_TARGETS = {
-    fold(name.partition("@")[0]): Target(field, int(name.partition("@")[2] or 0), rank)
+CONTACT_FIELDS = frozenset(
+    {"address", "address_2", "city_state_zip", "city", "state", "zip", "country", "phone", "fax", "email"}
+)
+_SPELLINGS = [
+    (name.partition("@")[0], Target(field, int(name.partition("@")[2] or 0), rank))
     for field, names in (_NAMES["single"] | _NAMES["repeating"]).items()
     for rank, name in enumerate([field, *names])
-}
+]
+_TARGETS = {fold(name): target for name, target in reversed(_SPELLINGS)}
+# Fields that only their listed names can mean: "Provider Record ID" or "Given Name" must not pass for one.
+_NOT_BY_WORDS = frozenset({"record_id", "person_key", "given_names", "name_last_first", "person_or_organization"})
+_PHRASES = Phrases(
+    (name, target._replace(rank=target.rank + 100))
+    for name, target in _SPELLINGS
+    if name[0] != "=" and target.field not in _NOT_BY_WORDS and name != "last_or_organization_name"
+)
 # Fields that can hold what several columns say, with the separator.
-_JOINED = {"address_2": ", "} | dict.fromkeys(
+JOINED = {"address_2": ", "} | dict.fromkeys(
     ("other_names", "credential", "specialty", "taxonomy", "affiliation", "phone", "fax", "email"), "; "
 )
+JOINED |= dict.fromkeys(("other_npis", "mixed_numbers"), "; ")
 _MEMBERS: dict[str, dict[str, str]] = _NAMES["members"]
 
 
 @lru_cache(maxsize=4096)
 def plain_name(column: str) -> str:
-    return fold(column).replace("licence", "license")
+    # "Provider" and "Provider #" are different columns.
+    return fold(column.replace("#", " number ")).replace("licence", "license")
 
 
 @lru_cache(maxsize=4096)
 def target_of(column: str) -> Target | None:
-    name = plain_name(column)
-    if name in _TARGETS:
-        return _TARGETS[name]
-    numbered = re.fullmatch(r"(\D+)([1-9]\d?)(\D*)", name)
-    target = _TARGETS.get(numbered[1] + numbered[3]) if numbered else None
-    if numbered and target and target.field in REPEATING:
-        return target._replace(slot=int(numbered[2]) - 1, rank=target.rank + 1000)
+    """What a column's name says by itself."""
+    if target := _TARGETS.get(plain_name(column)):
+        return target
+    return next(filter(None, map(_by_words, wordings(column))), None)
+
+
+def _by_words(words: Words) -> Target | None:
+    if target := _placed(words):
+        return target
+    # "Excluded Provider Name" is a name, but "Sanction State" is no address.
+    if (rest := tuple(word for word in words if word not in SANCTIONS)) != words:
+        target = _TARGETS["name"] if rest in (("provider",), ("person",)) else _PHRASES.find(rest)
+        if target and target.field.endswith(("_name", "npi")):
+            return target
+    numbers = [word for word in words if word.isdigit()]
+    if not numbers or not 0 < (number := int(numbers[0])) < 100:
+        return None
+    at = words.index(numbers[0])
+    target = _placed(words[:at] + words[at + 1 :])
+    if target and number > 1 and target.field == "npi":
+        return Target("other_npis", number - 1, target.rank)
+    if target and (number == 1 or target.field in REPEATING):
+        return Target(target.field, target.slot + number - 1, target.rank + 1000)
+    return None
+
+
+def _placed(words: Words) -> Target | None:
+    """Also with words such as Office or Mailing before an address's or telephone's name."""
+    if (target := _PHRASES.find(words)) or PLACES.keys().isdisjoint(words):
+        return target
+    for kept in ("address", ""):
+        target = _PHRASES.find(tuple(word for word in words if word == kept or word not in PLACES))
+        if target and target.field in CONTACT_FIELDS:
+            return Target(target.field, max(PLACES.get(word, 0) for word in words), target.rank + 100)
     return None
 
 
@@ -120,8 +162,8 @@ def read_slots(raw: RawRecord, dialect: Dialect = BY_NAME, report: Report = lamb
 
 def _one_value(field: str, texts: list[str], report: Report) -> str:
     real = [text for text in texts if not is_placeholder(text)] or texts[:1]
-    if field in _JOINED:
-        return _JOINED[field].join(dict.fromkeys(real))
+    if field in JOINED:
+        return JOINED[field].join(dict.fromkeys(real))
     if field not in ("record_id", "updated_at") and len({fold(text[: limits.VALUE_LENGTH]) for text in real}) > 1:
         report(field, "conflict", CONFLICT)
     # As `identify` chooses it.

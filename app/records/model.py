@@ -56,6 +56,8 @@ class DeaRegistration(Value, frozen=True):
 class Exclusion(Value, frozen=True):
     date: str = ""
     reinstated: str = ""
+    # The list's own code or words for the action.
+    exclusion_type: str = ""
 
 
 class Finding(Value, frozen=True):

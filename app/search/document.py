@@ -62,7 +62,8 @@ def document_of(number: int, revision: int, found: Practitioner) -> Document:
     details += [SEARCH_WORDS.get(name, "") for name in facets["specialty"]]
     details += [STATE_NAMES.get(state, "") for state in facets["state"]]
     details += [address.street for address in addresses]
-    codes = [found.npi or "", *(fold(address.zip) for address in addresses), *map(fold, found.emails)]
+    codes = [found.npi or "", *found.other_npis]
+    codes += [*(fold(address.zip) for address in addresses), *map(fold, found.emails)]
     codes += [number.removeprefix("+1").lstrip("+") for number in (*found.phones, *found.faxes)]
     codes += [specialty.taxonomy.lower() for specialty in found.specialties]
     for held in found.licenses:

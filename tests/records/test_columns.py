@@ -16,13 +16,24 @@ from tests.support import NPIS
         ("license_2_state", "license_state", 1),
         ("Address 2", "address_2", 0),
         ("Phone 2", "phone", 1),
+        ("NPI 2", "other_npis", 1),
+        ("PROVLASTNAME", "last_name", 0),
+        ("Prscrbr_State_Abrvtn", "state", 0),
+        ("State License", "license_number", 0),
+        ("Licensed State", "license_state", 0),
+        ("Mailing City", "city", 1000),
+        ("Office Phone #", "phone", 0),
+        ("Name of Excluded Individual or Entity", "full_name", 0),
+        ("First Name (individuals only)", "first_name", 0),
     ],
 )
 def test_columns_are_known_by_name(column, field, slot):
     assert target_of(column)[:2] == (field, slot)
 
 
-@pytest.mark.parametrize("column", ["colour", "npi 2", "Authorized Official Last Name", ""])
+@pytest.mark.parametrize(
+    "column", ["colour", "Provider ID", "Group NPI", "Sanction State", "Authorized Official Last Name", ""]
+)
 def test_other_columns_are_kept_raw(column):
     assert target_of(column) is None
 
@@ -55,7 +66,7 @@ def test_nested_json():
 @pytest.mark.parametrize(
     ("raw", "finding"),
     [
-        ({"npi": NPIS[:2]}, "npi:conflict"),
+        ({"birth_date": ["1965-01-02", "1966-01-02"]}, "birth_date:conflict"),
         ({"phone": {"digits": "6175550142"}}, "phone:invalid"),
         ({"licenses": [f"A{number}" for number in range(1, 200)]}, "license_number:too_many"),
         ({"city": "x" * 501}, "city:too_long"),

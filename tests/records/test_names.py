@@ -128,7 +128,8 @@ def test_a_sex_or_birth_date_marks_a_person_unless_the_name_has_a_legal_form():
 
 
 def test_an_organization_beside_a_person_is_an_affiliation():
-    assert person(organization_name="Torvane Clinic", dba="Smiles").affiliations == ("Torvane Clinic", "Smiles")
+    trading = person(organization_name="Torvane Clinic", dba="Smiles")
+    assert (trading.affiliations, trading.other_names) == (("Torvane Clinic",), (OtherName(last_name="Smiles"),))
     assert person(first_name="Ysolde", name="Torvane Clinic").affiliations == ("Torvane Clinic",)
 
 

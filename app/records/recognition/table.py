@@ -4,7 +4,10 @@ from collections.abc import Mapping, Sequence
 
 from msgspec import Struct
 
-from app.records.columns import RawRecord, plain_name, spec_of, target_of
+from app.records.columns import RawRecord, spec_of
+from app.records.recognition import evidence, groups, sanctions
+from app.records.recognition.draft import Draft
+from app.records.recognition.name_forms import take_name_forms
 
 
 class Recognition(Struct):
@@ -20,5 +23,25 @@ def recognise(
     columns: Sequence[str], rows: Sequence[RawRecord], title: Sequence[str], exclusions: bool, known: Mapping[str, str]
 ) -> Recognition:
     """`title` is what stands above the header, and the sheet's name. `known` specs, by plain name, stay as they are."""
-    specs = {column: known.get(plain_name(column), spec_of(target_of(column))) for column in columns}
-    return Recognition(specs, {}, exclusions)
+    draft = Draft(columns, rows, known)
+    evidence.check_names(draft)
+    exclusions = exclusions or sanctions.are_exclusions(draft, title)
+    groups.take_details(draft, exclusions)
+    groups.take_repeated_names(draft)
+    if exclusions:
+        sanctions.take_dates(draft)
+        sanctions.take_type(draft)
+        groups.drop_counters(draft)
+    else:
+        sanctions.doubt_dates(draft)
+    evidence.take_likely(draft)
+    evidence.take_by_words(draft)
+    evidence.take_by_values(draft, exclusions)
+    groups.gather_addresses(draft)
+    groups.settle_rivals(draft)
+    take_name_forms(draft, exclusions)
+    return Recognition(
+        {column.name: spec_of(column.target) for column in draft.columns},
+        {column.name: column.doubt for column in draft.columns if column.doubt},
+        exclusions,
+    )

@@ -6,11 +6,13 @@ from typing import NamedTuple
 
 import zipcodes
 
+from app.records.standardize.dates import SPREADSHEET_EPOCH, read_moment
 from app.records.standardize.street_lines import UNIT_WORDS, Line, read_line, tokens_of
 from app.records.standardize.text import CACHE, Invalid, fold, undo_number
 
 _REPEATED_UNIT = re.compile(r"(?<!\S)(\S+ \S+)(?: \1(?!\S))+")
 _NUMBER_SIGN = re.compile(r"(?<=[A-Z]) #(?= )")
+_SHOWN_AS_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[T ]00:00:00)?|[0-9]{1,2}/[0-9]{1,2}/[0-9]{4}")
 _CITY_WORDS = {"ST": "SAINT", "MT": "MOUNT", "FT": "FORT"}
 _US = frozenset(
     {"us", "usa", "unitedstates", "unitedstatesofamerica", "america", "1", "840", "um", "pr", "puertorico", "gu", "vi"}
@@ -83,6 +85,10 @@ def read_country(text: str) -> str:
 @lru_cache(maxsize=CACHE)
 def read_zip(text: str, state: str) -> tuple[str, str]:
     """The five digits, and the four after them. Leading zeros are put back only where the state agrees."""
+    if _SHOWN_AS_DATE.fullmatch(text):
+        return _undo_date(text, state), ""
+    if listed := re.fullmatch(r"([0-9]{5}(?:-[0-9]{4})?)(?:[ ,;/]+[0-9]{5}(?:-[0-9]{4})?)+", text):
+        text = listed[1]
     digits = re.sub(r"[\s,.-]", "", undo_number(text))
     if re.fullmatch(r"[0-9]{5}-[0-9]{1,3}", text):
         # The extension is cut short; the ZIP code has lost no zero.
@@ -90,6 +96,19 @@ def read_zip(text: str, state: str) -> tuple[str, str]:
     if not re.fullmatch(r"[0-9]{3,9}", digits) or len(digits) == 6 or not digits.strip("0"):
         raise Invalid("is not a ZIP code")
     padded = digits.zfill(5 if len(digits) <= 5 else 9)
-    if padded != digits and not any(place["state"] == state for place in zipcodes.matching(padded[:5])):
+    if padded != digits and not _is_in(padded[:5], state):
         raise Invalid("is too short, and with leading zeros is not a ZIP code of the record's state")
     return padded[:5], padded[5:] if padded[5:] != "0000" else ""
+
+
+def _undo_date(text: str, state: str) -> str:
+    """A cell that is formatted as a date shows a ZIP code as so many days after 1899."""
+    moment = read_moment(text)
+    code = f"{(moment - SPREADSHEET_EPOCH).days:05}" if moment else ""
+    if not (len(code) == 5 and code.isdigit() and _is_in(code, state)):
+        raise Invalid("is not a ZIP code")
+    return code
+
+
+def _is_in(code: str, state: str) -> bool:
+    return any(place["state"] == state for place in zipcodes.matching(code))

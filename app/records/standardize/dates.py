@@ -11,8 +11,16 @@ from app.records.standardize.text import CACHE, Invalid, undo_number
 
 NUMERIC = re.compile(r"(\d{1,2})[/.-](\d{1,2})[/.-](\d{4}|\d{2})(?!\d)")
 _YEAR_FIRST = re.compile(r"\d{4}[/.-](\d{1,2})[/.-]")
-_NO_DATE = re.compile(r"[0/. -]+|(?:9999|2999)-?12-?31.*|12/31/(?:9999|2999)")
-_SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
+# A date within other text.
+WRITTEN = re.compile(
+    r"(?<![\d/.])(?:\d{4}-\d\d-\d\d|\d{1,2}/\d{1,2}/(?:\d{4}|\d\d)|\d{1,2}[.-]\d{1,2}[.-](?:\d{4}|\d\d))(?!\d)"
+    r"|\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.? \d{1,2}(?:st|nd|rd|th)?,? ?\d{4}",
+    re.IGNORECASE,
+)
+# The two numbers are 2999-12-31 and 9999-12-31 as a spreadsheet counts days.
+_NO_DATE = re.compile(r"[0/. -]+|[29]999-?\d\d-?\d\d(?!\d).*|\d\d?/\d\d?/[29]999.*|99/?99/?9999|401768|2958465")
+_SERIAL = re.compile(r"[0-9]{5}(?:\.[0-9]+)?")
+SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
 _EPOCHS = ("1899-12-30", "1899-12-31", "1900-01-01")
 # dateutil fills what a text lacks from a default. Parsing with two shows whether anything was filled.
 _DEFAULTS = (datetime(1904, 1, 1, tzinfo=UTC), datetime(1908, 3, 2, tzinfo=UTC))
@@ -43,8 +51,11 @@ def read_moment(text: str, order: DateOrder | None = None) -> datetime | None:
 
 
 def _parse(text: str, day_first: bool) -> datetime:
-    if text.isdigit() and len(text) == 5:
-        return _SPREADSHEET_EPOCH + timedelta(days=int(text))
+    if _SERIAL.fullmatch(text):
+        return SPREADSHEET_EPOCH + timedelta(seconds=round(float(text) * 86_400))
+    if text.isdigit() and len(text) in (7, 8) and text[-4:-2] in ("19", "20"):
+        # No month is 19 or 20, so the year is last. A spreadsheet drops the leading zero.
+        text = f"{text[:-6]}/{text[-6:-4]}/{text[-4:]}"
     if text.isdigit() and len(text) in (10, 13):
         return datetime.fromtimestamp(int(text) / 10 ** (len(text) - 10), UTC)
     if text.isdigit() and len(text) == 14:

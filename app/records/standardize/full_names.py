@@ -116,6 +116,10 @@ def _mend_surname_first(surname: str, rest: str, middle: str, last: str, suffix:
     named = len(word) > 3 and word.isalpha() and word.istitle() and not read_suffix(word)[0]
     if not middle and fold(word) not in KNOWN and (initials or named):
         middle, suffix = word, "".join(after)
+    # A credential that the parser does not know. In a name that is all capitals, two letters may be initials.
+    before, _, word = middle.rpartition(" ")
+    if word.isupper() and "." not in word and ends_name(word, surname) and (len(word) > 2 or not surname.isupper()):
+        middle, suffix = before, f"{word}, {suffix}"
     return middle, last, suffix
 
 

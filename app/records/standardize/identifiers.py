@@ -10,6 +10,7 @@ from app.records.standardize.text import CACHE, Invalid, fold, read_digits, undo
 
 _SEPARATORS = re.compile(r"[\s,.-]|^NPI[:#]?")
 _NPI = re.compile(r"[12][0-9]{9}")
+NPI_SHAPED = re.compile(r"(?:(?<![0-9A-Za-z])|(?<=NPI))[12][0-9]{9}(?![0-9A-Za-z])")
 _DEA = re.compile(r"([A-HJ-NP-UX][A-Z9])-?([0-9]{7})(?:-?([A-Z0-9]{1,10}))?")
 _SCHEDULES = re.compile(r"(?:[2-5]N?)+")
 _ALL_SCHEDULES = ("2", "2N", "3", "3N", "4", "5")
@@ -39,6 +40,11 @@ def read_npi(text: str) -> str:
     if not luhn.is_valid("80840" + digits):
         raise Invalid("fails its check digit")
     return digits
+
+
+def npis_in(text: str) -> list[str]:
+    """The valid NPIs among other numbers and words, in the order written."""
+    return [digits for digits in NPI_SHAPED.findall(text) if luhn.is_valid("80840" + digits)]
 
 
 def is_filler_npi(npi: str) -> bool:
@@ -77,7 +83,7 @@ def _spell_out(span: re.Match[str]) -> str:
 
 def read_license_number(text: str) -> str:
     number = read_digits(text).upper()
-    if set(number).isdisjoint("123456789") or len(number) > 40:
+    if set(number).isdisjoint("123456789") or len(number) > 40 or number.startswith("NPI"):
         raise Invalid("is not a licence number")
     return number
 

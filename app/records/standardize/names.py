@@ -13,6 +13,8 @@ from app.records.standardize.text import CACHE, DOUBTFUL, Invalid, fold, is_doub
 _GENERATIONS = {"jr": "Jr", "junior": "Jr", "sr": "Sr", "senior": "Sr", "2nd": "II", "3rd": "III", "4th": "IV"} | {
     numeral.lower(): numeral for numeral in ("I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX", "X")
 }
+# Those that are no initial and no name.
+_PLAIN_GENERATIONS = frozenset({"jr", "sr", "ii", "iii", "iv"})
 # Credentials that are also names.
 _ALSO_NAMES = frozenset({"do", "ma", "pa", "ba", "ot", "lac", "med", "aud", "edd", "mba", "pac", "od"})
 _JUNK = re.compile(
@@ -40,6 +42,7 @@ class Name(NamedTuple):
     others: tuple[OtherName, ...] = ()
     # The parts ("first", "middle", "last") that held something else than a name.
     dropped: tuple[str, ...] = ()
+    workplaces: tuple[str, ...] = ()
 
 
 @lru_cache(maxsize=CACHE)
@@ -73,9 +76,15 @@ def read_parts(first: str, middle: str, last: str, suffix: str) -> Name:
         written = first, middle, last
         first, middle, last = kept = _without_stand_ins(*written)
         dropped = tuple(part for part, was, now in zip(Name._fields, written, kept, strict=False) if was != now)
+    if middle and fold(first) in _PLAIN_GENERATIONS and len(first) > 2 and first.count(".") < 2 and len(middle) > 2:
+        # The suffix slipped into the first name's cell, and pushed the name on.
+        first, middle = middle, first
     first, initial, nickname, after_first = _read_given(first)
     last, after_last, former = _read_family(last)
-    middle = "" if not middle or fold(middle) in _NO_NAME else _undot(middle)
+    if middle:
+        middle, second_nickname, after_middle = _read_middle(middle)
+        nickname = nickname or second_nickname
+        after_first = f"{after_first}, {after_middle}" if after_middle else after_first
     if initial and not middle.upper().startswith(initial.upper()):
         middle = f"{initial} {middle}".rstrip()
     trailing = suffix or after_last or after_first
@@ -116,6 +125,19 @@ def _read_given(text: str) -> tuple[str, str, str, str]:
     if name and len(initial) == 1 and initial.upper() != initial.lower():
         return name, initial, nickname, trailing
     return _undot(text), "", nickname, trailing
+
+
+@lru_cache(maxsize=CACHE)
+def _read_middle(text: str) -> tuple[str, str, str]:
+    """The name, a nickname, and what trails them."""
+    text, nickname = _take_aside(text)
+    text, trailing = _take_trailing(text, lambda word, gap, _: "," in gap or (word == "MD" and len(text) < 6))
+    # J.R. are initials.
+    if text.lower().rstrip(".,") in _PLAIN_GENERATIONS:
+        return "", nickname, f"{text}, {trailing}"
+    if fold(nickname) in _NO_NAME:
+        nickname = ""
+    return "" if fold(text) in _NO_NAME else _undot(text), nickname, trailing
 
 
 @lru_cache(maxsize=CACHE)

@@ -4,16 +4,17 @@ from operator import attrgetter
 
 from app.records.columns import BY_NAME, CONFLICT, MAILING_SLOT, REPEATING, Dialect, RawRecord
 from app.records.fhir import flatten
-from app.records.model import Profile
+from app.records.model import Exclusion, Profile
 from app.records.standardize import dates, identifiers, names
 from app.records.standardize.locations import add_location
 from app.records.standardize.naming import add_names
+from app.records.standardize.npis import add_npis
 from app.records.standardize.qualifications import add_qualifications
 from app.records.standardize.reading import NAME_FIELDS, Reading
-from app.records.standardize.text import words
+from app.records.standardize.text import undo_number, words
 from app.records.versions import DAY, to_datetime, to_micros
 
-_MAY_REPEAT = REPEATING | {*NAME_FIELDS, "suffix"}
+_MAY_REPEAT = REPEATING | {*NAME_FIELDS, "suffix", "npi"}
 
 
 class Unusable(ValueError):
@@ -24,7 +25,7 @@ def standardize(raw: RawRecord, accepted: int, dialect: Dialect = BY_NAME) -> Pr
     reading = Reading(flatten(raw), dialect)
     main = reading.main
     profile = Profile(
-        npi=reading.read(main, "npi", identifiers.read_npi) or "",
+        person_key=undo_number(main["person_key"]) if "person_key" in main else "",
         national_id=reading.read(main, "national_id", identifiers.read_national_id) or "",
         sex=reading.read(main, "sex", names.read_sex) or "",
         birth_date=_past_date(reading, "birth_date", accepted),
@@ -32,6 +33,7 @@ def standardize(raw: RawRecord, accepted: int, dialect: Dialect = BY_NAME) -> Pr
         npi_deactivated=reading.date(main, "npi_deactivated"),
         npi_reactivated=reading.date(main, "npi_reactivated"),
     )
+    add_npis(profile, reading)
     add_names(profile, reading)
     # NPPES flags its primary taxonomy in any slot.
     for fields in sorted(reading.slots.values(), key=lambda fields: fields.get("primary_taxonomy") != "Y"):
@@ -41,6 +43,8 @@ def standardize(raw: RawRecord, accepted: int, dialect: Dialect = BY_NAME) -> Pr
         for field in fields.keys() - _MAY_REPEAT if slot else ():
             if fields[field] != main.get(field):
                 reading.find(field, "conflict", CONFLICT)
+    if dialect.exclusions and not profile.exclusions:
+        profile.exclusions = (Exclusion(),)
     _check(profile, reading, accepted)
     if reading.findings:
         profile.findings = tuple(sorted(set(reading.findings), key=attrgetter("message")))
@@ -72,4 +76,4 @@ def _check(profile: Profile, reading: Reading, accepted: int) -> None:
 
 def _is_identified(profile: Profile) -> bool:
     licensed = any(held.state for held in profile.licenses)
-    return bool(profile.npi or profile.national_id or profile.dea_registrations or licensed)
+    return bool(profile.npi or profile.national_id or profile.person_key or profile.dea_registrations or licensed)

@@ -3,15 +3,18 @@
 import re
 from collections.abc import Iterator
 
-from app.records.model import DeaRegistration, Exclusion, License, Profile, Specialty
+from app.records.model import DeaRegistration, License, Profile, Specialty
 from app.records.standardize import credentials, identifiers, specialties
+from app.records.standardize.exclusions import EXCLUSION_FIELDS, read_exclusion
 from app.records.standardize.reading import Fields, Reading, several
-from app.records.standardize.states import read_state
+from app.records.standardize.states import read_state, state_code
 
 _LICENSE = ("license_number", "license_state", "license_type", "license_status", "license_expires")
 _DEA = ("dea_number", "dea_state", "dea_schedules", "dea_expires")
 # Not the comma in 12,345.
-_BETWEEN_NUMBERS = re.compile(r"[;|]|,(?= ?[A-Za-z-]*\d{4})")
+_BETWEEN_NUMBERS = re.compile(r"[;|]|,(?= ?[A-Za-z-]*\d{4})|,(?= [A-Z]{2,4} \d{4})|(?<=\d{6}) (?=\d{6})")
+# A1234-CA, 1234 (OREGON), L1234 ND.
+_NUMBER_AND_STATE = re.compile(r"(.*\d)(?:[ -]+([A-Z]{2})| ?\(([A-Za-z ]+)\))")
 _BETWEEN_STATES = re.compile(r"[;|,]")
 _BETWEEN_CODES = re.compile(r"[;|]|[, ](?=\d{3}\w{6}[Xx]\b)")
 
@@ -25,8 +28,8 @@ def add_qualifications(profile: Profile, reading: Reading, fields: Fields) -> No
         profile.licenses = reading.added("license_number", profile.licenses, _licenses(reading, fields))
     if not fields.keys().isdisjoint(_DEA):
         profile.dea_registrations = reading.added("dea_number", profile.dea_registrations, _dea(reading, fields))
-    if "exclusion_date" in fields or "reinstatement_date" in fields:
-        profile.exclusions = reading.added("exclusion_date", profile.exclusions, _exclusions(reading, fields))
+    if not fields.keys().isdisjoint(EXCLUSION_FIELDS) and (exclusion := read_exclusion(reading, fields)):
+        profile.exclusions = reading.added("exclusion_date", profile.exclusions, [exclusion])
 
 
 def _specialties(reading: Reading, fields: Fields) -> list[Specialty]:
@@ -41,7 +44,7 @@ def _specialties(reading: Reading, fields: Fields) -> list[Specialty]:
 
 
 def _licenses(reading: Reading, slot: Fields) -> Iterator[License]:
-    for fields in _by_number(reading, slot, _LICENSE):
+    for fields in map(_with_own_state, _by_number(reading, slot, _LICENSE)):
         if number := reading.read(fields, "license_number", identifiers.read_license_number):
             yield License(
                 number,
@@ -52,6 +55,16 @@ def _licenses(reading: Reading, slot: Fields) -> Iterator[License]:
             )
         else:
             _report_unused(reading, fields, _LICENSE)
+
+
+def _with_own_state(fields: Fields) -> Fields:
+    """Reads a state that follows the number, but not one that is also a credential, as in 1234-PA."""
+    if "license_state" in fields or not (parts := _NUMBER_AND_STATE.fullmatch(fields.get("license_number", ""))):
+        return fields
+    written = parts[2] or parts[3]
+    if not state_code(written) or credentials.is_credential(written):
+        return fields
+    return fields | {"license_number": parts[1], "license_state": written}
 
 
 def _dea(reading: Reading, slot: Fields) -> Iterator[DeaRegistration]:
@@ -87,13 +100,3 @@ def _by_number(reading: Reading, fields: Fields, group: tuple[str, ...]) -> list
 def _report_unused(reading: Reading, fields: Fields, group: tuple[str, ...]) -> None:
     if unused := [field for field in group[1:] if field in fields]:
         reading.find(group[0], "missing", f"is missing or invalid, which leaves {', '.join(unused)} unused")
-
-
-def _exclusions(reading: Reading, fields: Fields) -> Iterator[Exclusion]:
-    found = len(reading.findings)
-    start = reading.date(fields, "exclusion_date")
-    # An exclusion whose date cannot be read is still an exclusion.
-    unreadable = len(reading.findings) > found and fields["exclusion_date"].lower() not in ("no", "n", "false", "never")
-    end = reading.date(fields, "reinstatement_date")
-    if start or end or unreadable:
-        yield Exclusion(start, end)

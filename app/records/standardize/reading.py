@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any, TypeVar
 
 from app.records import limits
-from app.records.columns import TOO_MANY, Dialect, RawRecord, read_slots
+from app.records.columns import CONFLICT, TOO_MANY, Dialect, RawRecord, read_slots
 from app.records.model import Finding
 from app.records.standardize import dates
 from app.records.standardize.text import CACHE, Invalid, clean, is_doubtful
@@ -15,7 +15,19 @@ T = TypeVar("T")
 Fields = dict[str, str]
 
 NAME_FIELDS = ("first_name", "middle_name", "last_name", "full_name")
+# Fields that hold what another does, and say more of how to read it.
+NAME_VARIANTS = {
+    "name_last_first": "full_name",
+    "person_or_organization": "full_name",
+    "given_names": "first_name",
+    "last_or_organization_name": "last_name",
+}
 _ANY_NAME = frozenset({*NAME_FIELDS, "other_names", "other_first_name", "other_middle_name", "other_last_name"})
+# What a line break in a cell becomes, where it may part two values.
+_LINE_BREAKS = dict.fromkeys(
+    ("full_name", "last_name", "organization_name", "other_organization_name", "other_names", "address"), "\n"
+) | dict.fromkeys(("license_number", "license_state", "dea_number", "taxonomy", "phone", "fax", "email"), "; ")
+_LINE_BREAKS["city_state_zip"] = "\n"
 _SEPARATOR = re.compile("[;|]")
 _SPREADSHEET_ERROR = re.compile(r"#(?:[A-Z/0]+[!?]|##+)")
 # Placeholders elsewhere, but in these fields they say something.
@@ -25,6 +37,8 @@ _MEANINGFUL = {"license_status": ("pending",), "exclusion_date": ("pending", "un
 class Reading:
     def __init__(self, raw: RawRecord, dialect: Dialect) -> None:
         self.date_order = dialect.date_order
+        self.exclusions = dialect.exclusions
+        self.variants: set[str] = set()
         self.findings: list[Finding] = []
         self.slots = {
             slot: self._cleaned(fields) for slot, fields in sorted(read_slots(raw, dialect, self.find).items())
@@ -61,10 +75,14 @@ class Reading:
 
     def _cleaned(self, fields: Fields) -> Fields:
         cleaned = {}
+        if not fields.keys().isdisjoint(NAME_VARIANTS):
+            fields = self._without_variants(fields)
         for field, text in fields.items():
             if (value := _usable(text) if len(text) <= limits.VALUE_LENGTH else None) is None:
                 self.find(field, "too_long", f"is longer than {limits.VALUE_LENGTH} characters")
             elif value or (field in _ANY_NAME and (value := clean(text))):
+                if "\n" in text and field in _LINE_BREAKS:
+                    value = _LINE_BREAKS[field].join(filter(None, map(clean, text.split("\n"))))[: limits.VALUE_LENGTH]
                 cleaned[field] = value
             elif field in NAME_FIELDS:
                 self.find(field, "junk", "holds a placeholder, not a name")
@@ -73,6 +91,15 @@ class Reading:
             elif _SPREADSHEET_ERROR.fullmatch(text):
                 self.find(field, "invalid", "holds a spreadsheet's error in place of its value")
         return cleaned
+
+    def _without_variants(self, fields: Fields) -> Fields:
+        plain = {field: text for field, text in fields.items() if field not in NAME_VARIANTS}
+        for variant, field in NAME_VARIANTS.items():
+            if variant in fields:
+                self.variants.add(variant)
+                if plain.setdefault(field, fields[variant]) != fields[variant]:
+                    self.find(field, "conflict", CONFLICT)
+        return plain
 
 
 @lru_cache(maxsize=CACHE)

@@ -8,6 +8,9 @@ from importlib.resources import files
 from app.records.standardize.text import CACHE, Invalid, words
 
 _CODE = re.compile(r"[0-9]{3}[0-9A-Z]{6}X\b")
+_OWN_CODE = re.compile(r"^[0-9]{1,3} ?- ?(?=[A-Za-z])")
+_QUALIFIER = re.compile(r"(?i)^(?:licensed|lic\.?|certified|registered|physician ?[-:/]) ?| ?\([A-Z.-]+\)$")
+_NO_SPECIALTY = frozenset({"individual", "organization", "entity", "other", "nonprovider"})
 _ROWS = list(csv.DictReader(files(__package__).joinpath("specialties.csv").read_text(encoding="utf-8").splitlines()))
 
 
@@ -25,9 +28,14 @@ SEARCH_WORDS = {row["name"]: row["search words"] for row in _ROWS}
 
 @lru_cache(maxsize=CACHE)
 def read_specialty(text: str) -> str:
-    """A specialty that is not in the table stays as written."""
+    """A specialty that is not in the table stays as written, without a list's own code for it."""
+    text = _OWN_CODE.sub("", text)
     key = _key(text)
-    return _BY_SPELLING.get(key, text) if key else ""
+    if _CODE.match(text):
+        return taxonomy_name(text[:10]) or text
+    if not key or key.isdigit() or key in _NO_SPECIALTY:
+        return ""
+    return _BY_SPELLING.get(key) or _BY_SPELLING.get(_key(_QUALIFIER.sub("", text))) or text
 
 
 def is_specialty(text: str) -> bool:

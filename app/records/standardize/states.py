@@ -1,5 +1,7 @@
 """US states, territories and military post regions."""
 
+import re
+
 from scourgify.address_constants import STATE_ABBREVIATIONS
 
 from app.records.standardize.text import Invalid, fold
@@ -26,6 +28,14 @@ _CODES["washingtondc"] = "DC"
 def state_code(text: str) -> str:
     """Nothing for what is not a state."""
     return _CODES.get(fold(text), "")
+
+
+def read_first_state(text: str) -> str:
+    """Of one state or a list, such as "GA & FL"."""
+    if code := state_code(text):
+        return code
+    codes = [state_code(part) for part in re.split(r"[,;&/]| and ", text) if part.strip()]
+    return codes[0] if codes and all(codes) else read_state(text)
 
 
 def read_state(text: str) -> str:

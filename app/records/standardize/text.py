@@ -24,6 +24,7 @@ _TYPOGRAPHY = str.maketrans(
 _NOT_WORD = re.compile(r"[^a-z0-9]+")
 _PLACEHOLDER = re.compile(
     r"n/a|n\.a\.?|none|unk|unknown|<unavail>|unavailable|pending|tbd|not (?:available|applicable|provided|given)"
+    r"|not (?:found|on file)|no npi|none (?:listed|found|on file)"
     r"|#(?:n/a|value!|ref!|name\?|div/0!|num!|null!)|x{3,}|[\W_]*",
     re.IGNORECASE,
 )
@@ -49,7 +50,8 @@ def clean(text: str) -> str:
     if not text.isascii():
         text = _INVISIBLE.sub("", unicodedata.normalize("NFKC", text.translate(_TYPOGRAPHY)))
     if not text.isprintable():
-        text = _CONTROL.sub(" ", text)
+        # Word writes its non-breaking hyphen as U+001E.
+        text = _CONTROL.sub(" ", text.replace("\x1e", "-"))
     text = " ".join(text.replace("`", "'").split())
     return "" if _PLACEHOLDER.fullmatch(text) else text
 
