@@ -15,6 +15,10 @@ def hash_of(text: str) -> int:
     return xxh3_64_intdigest(text.encode())
 
 
+def with_digest(found: Identity) -> str:
+    return f"{found.record_id}-{found.digest[:12]}"
+
+
 class Namer:
     """Differing rows that share a key are all kept, provided that it has been shown them all beforehand.
 
@@ -27,9 +31,13 @@ class Namer:
 
     def identify(self, raw: RawRecord) -> Identity:
         found = identify(raw, self.dialect, self._key)
-        if found.keyed and self._least.get(hash_of(found.record_id)) not in (None, hash_of(found.digest)):
-            return found._replace(record_id=f"{found.record_id}-{found.digest[:12]}")
+        if found.keyed and self.must_differ(hash_of(found.record_id), hash_of(found.digest)):
+            return found._replace(record_id=with_digest(found))
         return found
+
+    def must_differ(self, key: int, digest: int) -> bool:
+        """Whether another row has the key's own id."""
+        return self._least.get(key, digest) != digest
 
     def learn(self, seen: "Seen") -> None:
         """Forgets any rows that it was shown before."""

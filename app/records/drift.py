@@ -12,7 +12,7 @@ from app.records.standardize.text import fold
 from app.records.versions import now
 
 # Rows looked at in each lot.
-SAMPLE = 64
+SAMPLE = 40
 # Fewer could well be corrections.
 LEAST_ROWS = 10
 _MOST, _NEARLY_ALL = 0.6, 0.8
@@ -69,15 +69,23 @@ def sample_of(count: int) -> range:
     return range(0, count, max(count // SAMPLE, 1))
 
 
-def mostly_invalid(rows: Sequence[RawRecord], dialect: Dialect, least: int = 1) -> set[str]:
-    """The fields that nearly all rows give a value for that cannot be read."""
-    profiles = [profile for at in sample_of(len(rows)) if (profile := read(rows[at], dialect))]
-    invalid = Counter(
-        field
-        for profile in profiles
-        for field in {one.field for one in profile.findings if one.code in ("invalid", "junk")}
-    )
-    return {field for field, count in invalid.items() if count >= max(least, _NEARLY_ALL * len(profiles))}
+def mostly_valid(rows: Sequence[RawRecord], dialect: Dialect) -> set[str]:
+    """The fields that most rows have a valid value for."""
+    profiles = _read_sample(rows, dialect)
+    valid = Counter(field for profile in profiles for field in values_of(profile))
+    return {field for field, count in valid.items() if count >= _MOST * len(profiles)}
+
+
+def mostly_invalid(rows: Sequence[RawRecord], dialect: Dialect) -> set[str]:
+    """The fields that nearly all of many rows give a value for that cannot be read."""
+    profiles, invalid = _read_sample(rows, dialect), Counter[str]()
+    for profile in profiles:
+        invalid.update({one.field for one in profile.findings if one.code in ("invalid", "junk")})
+    return {field for field, count in invalid.items() if count >= max(2 * LEAST_ROWS, _NEARLY_ALL * len(profiles))}
+
+
+def _read_sample(rows: Sequence[RawRecord], dialect: Dialect) -> list[Profile]:
+    return [profile for at in sample_of(len(rows)) if (profile := read(rows[at], dialect))]
 
 
 def harm_in(changes: Sequence[tuple[Values, Values]]) -> Harm:

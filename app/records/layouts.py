@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from app.records import identity
 from app.records.columns import DATE_FIELDS, RawRecord, plain_name, read_spec, spec_of, target_of
-from app.records.drift import mostly_invalid
+from app.records.drift import mostly_valid
 from app.records.fhir import flatten
 from app.records.mapping import Drift, SourceMapping
 from app.records.readers.feed import Feed
@@ -52,9 +52,8 @@ def fit(before: SourceMapping, source: Source, table: Feed, forget_missing: bool
         name for name in written if table.has_header and before.specs.get(name) == "" and name not in before.corrected
     ]
     doubts = _recognise(mapping, source, table, rows, {name: written[name] for name in (*new, *raw)})
-    if fields := {_field(mapping.specs[name]) for name in (*new, *raw)} - {""}:
-        invalid = mostly_invalid(rows, mapping.dialect(source))
-        mapping.unreadable = sorted({*mapping.unreadable, *(invalid & fields if layout else invalid)})
+    if any(mapping.specs[name] for name in (*new, *raw)):
+        mapping.readable = sorted(mostly_valid(rows, mapping.dialect(source)).union(mapping.readable))
     names = [name for name in written if name in mapping.specs]
     if layout is None:
         unseen = new if before.layouts or before.key else list(mapping.specs)

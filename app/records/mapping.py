@@ -24,8 +24,8 @@ class SourceMapping(Struct):
     # The columns of each kind of table that the source has sent, with those that have since gone missing.
     layouts: list[list[str]] = []
     missing: list[str] = []
-    # The fields whose values were mostly invalid from the start.
-    unreadable: list[str] = []
+    # The fields that had valid values when their columns were first seen.
+    readable: list[str] = []
     # Its first table was evidently a list of exclusions.
     exclusions: bool = False
     made_at: int = 0

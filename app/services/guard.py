@@ -17,7 +17,7 @@ class Guard:
     """For one table. What it learns from one lot of rows holds for the rest."""
 
     def __init__(self, store: Store, intake: Intake, fit: Fit, accepts_all: bool = False) -> None:
-        self._store, self._intake, self._unreadable = store, intake, fit.mapping.unreadable
+        self._store, self._intake, self._readable = store, intake, fit.mapping.readable
         # By field, why records would lose it.
         self._blanked = {field: f"The column {column!r} is missing" for field, column in fit.lost.items()}
         self.corruption, self._accepts_all = "", accepts_all
@@ -58,11 +58,11 @@ class Guard:
         harm = drift.harm_in(list(self._changes(rows, found, drift.sample_of(len(rows))).values()))
         self._blanked = dict.fromkeys(harm.blanked, "Most rows have no usable value") | self._blanked
         self.corruption = harm.corruption
-        invalid = drift.mostly_invalid([row.raw for row in rows], self._intake.namer.dialect, 2 * drift.LEAST_ROWS)
-        if not self.corruption and (fields := sorted(invalid.difference(self._unreadable))):
-            self.corruption = (
-                f"Nearly every {fields[0]} is invalid, as it was not before, so its column seems to hold something else"
-            )
+        invalid = drift.mostly_invalid([row.raw for row in rows], self._intake.namer.dialect)
+        fields = sorted(invalid.intersection(self._readable))
+        # One bad column is only dropped. Several at once mean that the good-looking ones cannot be trusted either.
+        if len(fields) > 1 and not self.corruption:
+            self.corruption = f"Nearly every {fields[0]} and {fields[1]} is invalid, so the columns seem to have moved"
 
     def _loss(self, fields: set[str]) -> str:
         for field, cause in self._blanked.items():

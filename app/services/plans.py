@@ -3,10 +3,11 @@
 from array import array
 from collections import deque
 from collections.abc import Iterator, Sequence
+from itertools import compress
 from typing import BinaryIO, NamedTuple
 
 from app.errors import BadInput
-from app.pipeline.naming import Namer, Seen, hash_of
+from app.pipeline.naming import Namer, Seen, hash_of, with_digest
 from app.records import taxonomy
 from app.records.columns import DATE_FIELDS, plain_name
 from app.records.layouts import Fit, fit
@@ -52,10 +53,10 @@ class Plan:
         # By their places in the file.
         self.tables: dict[int, TablePlan] = {}
         self.notes: list[str] = []
-        # For a snapshot: hashes of the ids that rows state, and the positions of rows that could not be read.
+        # For a snapshot: hashes of the rows' ids, and the positions of rows that could not be read.
         self.ids, self.unreadable = array("Q"), list[int]()
         self.keyed, self._source, self._snapshot = Seen(), source, snapshot
-        refusals = []
+        self._longer_ids, refusals = array("Q"), []
         for place, table in enumerate(tables_in(files, self.notes)):
             label = f"{table.name}: " if table.name else ""
             fitted = fit(self.mapping, source, table, accept_drift)
@@ -77,6 +78,7 @@ class Plan:
             self.notes.append("It is read as a list of exclusions. --exclusions also lets it answer who is excluded")
         self.namer = Namer(source, self.mapping)
         self.namer.learn(self.keyed)
+        self.ids.extend(compress(self._longer_ids, map(self.namer.must_differ, self.keyed.keys, self.keyed.digests)))
 
     def _read_through(self, table: Feed, fitted: Fit) -> Iterator[str]:
         """Reads only as much as it must. Gives what the user should be told."""
@@ -107,7 +109,7 @@ class Plan:
                 if self._snapshot:
                     self.ids.append(hash_of(found.record_id))
                     if found.keyed:
-                        self.ids.append(hash_of(f"{found.record_id}-{found.digest[:12]}"))
+                        self._longer_ids.append(hash_of(with_digest(found)))
             elif row.fault != NOT_A_RECORD and len(self.unreadable) < _SHOWN_ROWS:
                 self.unreadable.append(row.position)
             yield row

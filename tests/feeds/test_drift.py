@@ -60,6 +60,12 @@ def swapped(rows):
     return [row | {"First Name": row["Last Name"], "Last Name": row["First Name"]} for row in rows]
 
 
+def shifted(rows):
+    return [
+        row | {"Record ID": f"new {row['Record ID']}", "NPI": row["Last Name"], "Phone": row["City"]} for row in rows
+    ]
+
+
 def renumbered(rows):
     return [row | {"Record ID": f"r{(at + 1) % len(rows)}"} for at, row in enumerate(rows)]
 
@@ -71,7 +77,8 @@ def renumbered(rows):
         (False, swapped, "columns seem to have moved"),
         (True, renumbered, "renumbered"),
         (True, lambda rows: [row | {"Phone": ""} for row in rows], "would lose its phone"),
-        (True, lambda rows: [row | {"NPI": row["City"]} for row in rows], "Nearly every npi is invalid"),
+        (True, lambda rows: [row | {"NPI": row["City"]} for row in rows], "would lose its npi"),
+        (True, shifted, "Nearly every npi and phone is invalid"),
     ],
 )
 @pytest.mark.parametrize("way", ["file", "push"])

@@ -56,3 +56,14 @@ def test_an_older_snapshot_does_not_retire_newer_records(masterfile):
     rows = roster(10)
     load(masterfile, rows, as_of=50 * YEAR)
     assert load(masterfile, rows[1:], snapshot=True, as_of=49 * YEAR).retired == 0
+
+
+@pytest.mark.parametrize("staying", [0, 1])
+def test_of_two_rows_that_share_a_key_just_the_one_that_leaves_is_retired(masterfile, staying):
+    rows = roster(40, ids=False)
+    twins = [rows[0] | {"Phone": phone} for phone in ("617-555-0101", "617-555-0102")]
+    load(masterfile, rows[1:] + twins, snapshot=True)
+    assert load(masterfile, [*rows[1:], twins[staying]], snapshot=True).retired == 1
+    assert [one.phones for one in masterfile.everyone() if one.npi == rows[0]["NPI"]] == [
+        (f"+1617555010{staying + 1}",)
+    ]
