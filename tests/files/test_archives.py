@@ -86,7 +86,7 @@ REFUSED = {
 @pytest.mark.parametrize("cause", REFUSED)
 def test_a_file_that_cannot_be_read_names_the_cause(cause):
     with pytest.raises(BadInput, match=cause):
-        tables(REFUSED[cause])
+        tables(REFUSED[cause], "export.jsonl")
 
 
 @pytest.mark.parametrize("content", [zipped({"a.csv": CSV}), gzip.compress(CSV.encode())], ids=["zip", "gzip"])

@@ -13,13 +13,14 @@ from app.records.readers.header import PRACTITIONERS, Expected, twins
 from app.records.readers.json_records import read_items, read_json_lines, split_document, unwrap
 from app.records.readers.labels import identifies
 from app.records.readers.lines import read_lines
-from app.records.readers.rows import SAMPLE, Feed, Row, take_sample
+from app.records.readers.rows import SAMPLE, Feed, NoTable, Row, take_sample
 
 __all__ = ["SAMPLE", "Feed", "Format", "read_feed", "read_text_file"]
 
 Format = Literal["delimited", "json", "json-lines"]
 _FORMATS: dict[str, Format] = {".json": "json", ".jsonl": "json-lines", ".ndjson": "json-lines"}
 _OPENING_LINES = 5
+_BLANK = 4096
 # Not any bracket: SQL Server writes a header as [npi],[name].
 _ARRAY = re.compile(r"\[\s*[{\]]")
 
@@ -48,6 +49,10 @@ def read_feed(stream: BinaryIO, form: Format, encoding: str = "utf-8", *, guesse
 
 
 def read_text_file(stream: BinaryIO, name: str, encoding: str, expected: Expected) -> Feed:
+    stream.seek(0)
+    # As a failed export leaves it. Read as no rows, it would pass for a source that has none.
+    if len(start := stream.read(_BLANK)) < _BLANK and not start.strip(b"\xef\xbb\xbf\xff\xfe \t\r\n\0"):
+        raise NoTable("The file is empty")
     stream.seek(0)
     named = _FORMATS.get(PurePath(name).suffix.lower(), "delimited")
     form, lines = _evident_form(read_lines(stream, encoding, limits.DOCUMENT_LENGTH), named)

@@ -19,6 +19,8 @@ from app.records.readers.rows import Feed
 from app.records.readers.table import Cells, alias_in, read_table
 
 _FIX = "delete the rows and columns that it does not use, or save it as CSV"
+_BYTES_A_CELL = 40
+_GROWTH = 200
 # Given a stream, calamine says only that it knows no such format. These are the marks of an xlsx and of an xls.
 _ENCRYPTED = re.compile(
     "EncryptedPackage".encode("utf-16-le") + rb"|\x09\x08\x10\x00.{16}(?:\x86\x00{3})?\x2f\x00", re.DOTALL
@@ -62,7 +64,9 @@ def _convert(stream: IO[bytes], output: IO[bytes]) -> None:
     content = stream.read(limits.WORKBOOK_BYTES + 1)
     if len(content) > limits.WORKBOOK_BYTES:
         raise TooLarge(f"The workbook is larger than {limits.WORKBOOK_BYTES:,} bytes: save it as CSV")
-    command = [sys.executable, "-P", sheets.__file__, str(limits.WORKBOOK_CELLS), str(limits.WORKBOOK_MEMORY)]
+    # A small file has no need of all the memory, and is refused the sooner without it.
+    memory = min(limits.WORKBOOK_MEMORY, _BYTES_A_CELL * limits.WORKBOOK_CELLS + _GROWTH * len(content))
+    command = [sys.executable, "-P", sheets.__file__, str(limits.WORKBOOK_CELLS), str(memory)]
     with tempfile.TemporaryFile() as source:
         source.write(content)
         source.seek(0)
@@ -81,8 +85,7 @@ def _convert(stream: IO[bytes], output: IO[bytes]) -> None:
 def _failure(status: int, errors: str) -> Exception:
     if status == sheets.TOO_LARGE or "memory allocation of" in errors or "Cell limit exceeded" in errors:
         return TooLarge(
-            f"The workbook spans more than {limits.WORKBOOK_CELLS:,} cells,"
-            f" or needs more than {limits.WORKBOOK_MEMORY // 1024**2:,} MiB of memory: {_FIX}"
+            f"The workbook spans more than {limits.WORKBOOK_CELLS:,} cells, or needs too much memory: {_FIX}"
         )
     cause = errors.strip().rpartition("\n")[2]
     if not cause.startswith("ModuleNotFound") and "No space left" not in cause:
