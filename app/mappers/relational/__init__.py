@@ -1,0 +1,1 @@
+"""Partners' databases, read through SQLAlchemy."""
