@@ -17,6 +17,19 @@ from app.records.standardize.text import CACHE, Invalid, fold, is_placeholder, u
 IDENTIFIER, NAME, DATE, DETAIL = "identifier", "name", "date", "detail"
 # Counts only in a row with no identifier, where it tells namesakes apart.
 PLACE = "place"
+# By field. Names share one part, so that a row keeps its id when two are swapped, and the swap is noticed.
+KEY_PARTS = {
+    field: part if part == NAME else f"{part} {field}"
+    for part, fields in {
+        IDENTIFIER: "npi national_id license_number dea_number person_key mixed_numbers",
+        NAME: "full_name name_last_first person_or_organization first_name given_names middle_name last_name "
+        "last_or_organization_name organization_name",
+        DATE: "birth_date exclusion_date reinstatement_date",
+        DETAIL: "suffix license_state license_type exclusion_type",
+        PLACE: "address city_state_zip city state zip specialty affiliation",
+    }.items()
+    for field in fields.split()
+}
 
 _encode = msgspec.json.Encoder(order="deterministic").encode
 _NPPES_ENTITY = "entitytypecode"

@@ -5,8 +5,9 @@ from collections.abc import Collection, Iterable, Sequence
 from copy import deepcopy
 from typing import NamedTuple
 
+from app.errors import BadInput
 from app.records import identity
-from app.records.columns import DATE_FIELDS, RawRecord, plain_name, read_spec, spec_of, target_of
+from app.records.columns import Dialect, RawRecord, plain_name, read_spec, spec_of, target_of
 from app.records.drift import mostly_valid
 from app.records.fhir import flatten
 from app.records.mapping import Drift, SourceMapping
@@ -17,11 +18,12 @@ from app.records.sources import Source
 # Past these, columns are still read by their names, but a feed that keeps inventing them cannot grow its mapping.
 MOST_COLUMNS, _MOST_LAYOUTS, NAME_LENGTH = 2000, 50, 200
 _CHOSEN = f"{identity.IDENTIFIER} chosen"
-_KEY_FIELDS = {
-    identity.IDENTIFIER: ("npi", "national_id", "license", "dea_number", "person_key"),
-    identity.DATE: ("birth_date", "exclusion_date", "reinstatement_date"),
-    identity.DETAIL: ("suffix", "license_state", "license_type", "exclusion_type"),
-    identity.PLACE: ("address", "city", "state", "zip", "specialty", "affiliation"),
+# Recognition chooses within each of these by a column's content, so they stand for one another when one is renamed.
+_KIN = {
+    "given_names": "first_name",
+    "last_or_organization_name": "last_name",
+    "name_last_first": "full_name",
+    "person_or_organization": "full_name",
 }
 
 
@@ -38,19 +40,23 @@ class Fit(NamedTuple):
     rereads: bool
 
 
-def fit(before: SourceMapping, source: Source, table: Feed, forget_missing: bool = False) -> Fit:
-    """The mapping keeps its version, for the caller to raise if it has changed."""
+def fit(
+    before: SourceMapping, source: Source, table: Feed, *, look_again: bool = False, forget_missing: bool = False
+) -> Fit:
+    """The mapping keeps its version, for the caller to raise if it has changed.
+
+    With `look_again`, the table may show what a column is where an earlier one could not.
+    """
     written = {plain_name(column): column for column in table.columns if len(column) <= NAME_LENGTH}
     # FHIR resources have no columns to map.
     rows = [row.raw for row in table.sample if not row.fault and flatten(row.raw) is row.raw]
     new = [name for name in written if name not in before.specs][: max(MOST_COLUMNS - len(before.specs), 0)]
-    if not rows or not (new or table.has_header):
+    if not rows or not (new or table.has_header or look_again):
         return Fit(before, [], {}, {}, [], False)
     mapping, layout = deepcopy(before), _closest(before.layouts, written) if table.has_header else None
-    # A file may show what a column is where an earlier one could not.
-    raw = [
-        name for name in written if table.has_header and before.specs.get(name) == "" and name not in before.corrected
-    ]
+    raw = [name for name in written if look_again and before.specs.get(name) == "" and name not in before.corrected]
+    if layout is None and table.has_header and not source.exclusions:
+        _tell_exclusions(mapping, source, table, rows)
     doubts = _recognise(mapping, source, table, rows, {name: written[name] for name in (*new, *raw)})
     if any(mapping.specs[name] for name in (*new, *raw)):
         mapping.readable = sorted(mostly_valid(rows, mapping.dialect(source)).union(mapping.readable))
@@ -60,14 +66,16 @@ def fit(before: SourceMapping, source: Source, table: Feed, forget_missing: bool
         _add_key_parts(mapping, source, rows, unseen, table.has_header and "record_id" in map(mapping.specs.get, names))
         if table.has_header:
             mapping.layouts = sorted([*mapping.layouts[: _MOST_LAYOUTS - 1], sorted(names)])
-        drifts = [
-            _new_column(mapping, name) for name in new if before.layouts or len(before.specs) > len(before.corrected)
-        ]
+        drifts = []
+        if table.has_header and before.layouts:
+            drifts = [Drift("new", f"A new kind of table, with the columns {', '.join(written.values())[:500]}")]
+        elif len(before.specs) > len(before.corrected):
+            drifts = [_new_column(mapping, name) for name in new]
     else:
         drifts = _follow(mapping, layout, names, new, forget_missing)
     gone = [name for name in layout or () if name in mapping.missing and name not in names]
-    given = set(map(mapping.specs.get, names))
-    lost = {_field(spec): mapping.names[name] for name in gone if (spec := mapping.specs[name]) and spec not in given}
+    given = {_kin(mapping, name) for name in names}
+    lost = {_field(spec): mapping.names[name] for name in gone if (spec := _kin(mapping, name)) and spec not in given}
     lost_key = [lost["record_id"]] if "record_id" in lost else []
     lost_key += [mapping.names[name] for name in gone if name in mapping.key and "record_id" not in given]
     return Fit(mapping, drifts, doubts, lost, lost_key, any(mapping.specs[name] for name in raw))
@@ -80,7 +88,7 @@ def _follow(
     absent = [name for name in layout if name not in names]
     drifts = []
     for name in [name for name in names if name not in layout]:
-        if old := next((old for old in absent if mapping.specs[old] == mapping.specs[name] != ""), None):
+        if old := next((old for old in absent if _kin(mapping, old) == _kin(mapping, name) != ""), None):
             absent.remove(old)
             _inherit_key(mapping, old, name)
             drifts.append(Drift("renamed", f"The column {mapping.names[old]!r} is now {mapping.names[name]!r}"))
@@ -129,11 +137,26 @@ def _recognise(
         known |= {name: spec for name, column in wanted.items() if (spec := spec_of(target_of(column)))}
     title = [*table.title, table.name]
     found = recognise(table.columns, rows, title, source.exclusions or mapping.exclusions, known)
-    if not mapping.version and not mapping.layouts:
-        mapping.exclusions = found.exclusions and not source.exclusions
     mapping.specs |= {name: found.specs[column] for name, column in wanted.items()}
     mapping.names |= {name: column for name, column in wanted.items() if name not in mapping.names}
     return {column: doubt for column, doubt in found.doubts.items() if plain_name(column) in wanted}
+
+
+def _tell_exclusions(mapping: SourceMapping, source: Source, table: Feed, rows: Sequence[RawRecord]) -> None:
+    """For a new kind of table. A row of an exclusion list counts even without a date, and nobody else must."""
+    is_first = not mapping.specs
+    if is_first or mapping.exclusions:
+        found = recognise(table.columns, rows, [*table.title, table.name], False, {})
+        dated = "exclusion_date" in mostly_valid(
+            rows, Dialect({plain_name(one): spec for one, spec in found.specs.items()})
+        )
+        if is_first:
+            mapping.exclusions = found.exclusions and dated
+        elif mapping.layouts and not found.exclusions:
+            raise BadInput(
+                f"The rows of {source.name} are read as exclusions, and these do not look like any. Load them into "
+                "another source, or with --exclusions"
+            )
 
 
 def _closest(layouts: Iterable[list[str]], names: Collection[str]) -> list[str] | None:
@@ -149,7 +172,7 @@ def _add_key_parts(
     if has_ids or any(part.startswith(_CHOSEN) for part in mapping.key.values()):
         return
     dialect = mapping.dialect(source)
-    parts = {name: part for name in names if (part := _part(mapping.specs[name]))}
+    parts = {name: part for name in names if (part := identity.KEY_PARTS.get(mapping.specs[name]))}
     found = [identity.identify(row, dialect, mapping.key | parts) for row in rows]
     versions = Counter(record_id for record_id, _ in {(one.record_id, one.digest) for one in found if one.keyed})
     if not mapping.key and not any(one.keyed or one.digest.startswith(one.record_id) for one in found):
@@ -161,18 +184,8 @@ def _add_key_parts(
     }
 
 
-def _part(spec: str) -> str:
-    """Names share one part, so that a row keeps its id when they are swapped, and the swap is noticed."""
-    field = _field(spec)
-    if not field or "@" in spec or field.startswith("other_"):
-        return ""
-    if "name" in field:
-        return identity.NAME
-    for kind in (identity.DETAIL, identity.DATE, identity.PLACE):
-        if field.startswith(_KEY_FIELDS[kind]):
-            return f"{kind} {field}"
-    is_number = field.startswith(_KEY_FIELDS[identity.IDENTIFIER]) and field not in (*DATE_FIELDS, "license_status")
-    return f"{identity.IDENTIFIER} {field}" if is_number else ""
+def _kin(mapping: SourceMapping, name: str) -> str:
+    return _KIN.get(mapping.specs[name], mapping.specs[name])
 
 
 def _field(spec: str) -> str:

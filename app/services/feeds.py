@@ -12,6 +12,7 @@ from app.mappers.stored import Batch
 from app.pipeline.intake import Intake, new_batch
 from app.pipeline.mappings import mapping_of, save_mapping
 from app.pipeline.naming import Namer, Seen
+from app.records.identity import IDENTIFIER, KEY_PARTS, NAME
 from app.records.layouts import Fit, fit
 from app.records.mapping import Drift, SourceMapping
 from app.records.readers.date_order import check_month_first
@@ -23,7 +24,6 @@ from app.records.versions import now, to_text
 from app.services.guard import Guard
 from app.services.sources import reading_again
 
-_IDENTIFYING = ("npi", "national_id", "license", "dea_number", "person_key")
 _MOST_DRIFTS = 20
 
 
@@ -65,7 +65,7 @@ def accept_changes(
 
 def require_practitioners(table: Feed, mapping: SourceMapping, source: Source) -> None:
     fields = [target.field for column in table.columns if (target := mapping.dialect(source).target_of(column))]
-    if table.sample and not any("name" in field or field.startswith(_IDENTIFYING) for field in fields):
+    if table.sample and not any(KEY_PARTS.get(field, "").startswith((IDENTIFIER, NAME)) for field in fields):
         raise BadInput(
             "No column was recognised that identifies a practitioner, such as npi, full_name, last_name or "
             f"organization_name. Name one with: masterfile mappings set {source.name} COLUMN=FIELD"

@@ -59,7 +59,7 @@ class Plan:
         self._longer_ids, refusals = array("Q"), []
         for place, table in enumerate(tables_in(files, self.notes)):
             label = f"{table.name}: " if table.name else ""
-            fitted = fit(self.mapping, source, table, accept_drift)
+            fitted = fit(self.mapping, source, table, look_again=True, forget_missing=accept_drift)
             try:
                 if taxonomy.HEADER.fit(table.columns):
                     raise BadInput("It is a taxonomy, not a list of practitioners: use `masterfile taxonomy load`")
@@ -75,7 +75,7 @@ class Plan:
             raise BadInput(refusals[0] if refusals else "There is no table in it")
         self.notes += [f"Left out {refusal}" for refusal in refusals]
         if self.mapping.exclusions and not before.exclusions:
-            self.notes.append("It is read as a list of exclusions. --exclusions also lets it answer who is excluded")
+            self.notes.append("It is read as a list of exclusions")
         self.namer = Namer(source, self.mapping)
         self.namer.learn(self.keyed)
         self.ids.extend(compress(self._longer_ids, map(self.namer.must_differ, self.keyed.keys, self.keyed.digests)))

@@ -105,3 +105,14 @@ def test_racing_first_pushes_lose_no_column(masterfile):
         for batch in list(pool.map(push, range(6))):
             masterfile.settle(batch)
     assert len(find_mapping(masterfile.store, "a").columns) == 8
+
+
+def test_only_the_rows_of_an_evident_exclusion_list_are_excluded_without_a_date(masterfile):
+    rows = [{"Provider Name": row["Last Name"] + ", Ada", "Exclusion Date": "2019-03-01"} for row in roster(5)]
+    load(masterfile, [*rows, {"Provider Name": "Ashgrove, Rita", "Exclusion Date": ""}])
+    assert all(one.exclusions for one in masterfile.everyone())
+    with pytest.raises(BadInput, match="do not look like any"):
+        load(masterfile, roster(5))
+    masterfile.push("b", {"last_name": "Tellwright", "exclusion_date": "2019-03-01"})
+    masterfile.push("b", {"last_name": "Harrowgate"})
+    assert [one.last_name for one in masterfile.everyone() if not one.exclusions] == ["Harrowgate"]

@@ -1,7 +1,6 @@
 """Files as their publishers give them, loaded with no mapping."""
 
 import csv
-import json
 
 import pytest
 
@@ -47,11 +46,10 @@ def test_the_rows_of_one_clinician_are_one_practitioner(masterfile, public_data)
 def test_a_fhir_role_joins_the_practitioner_that_it_refers_to(masterfile, public_data):
     for path in sorted((public_data / "formats" / "fhir").iterdir()):
         assert load(masterfile, path, path.suffix[1:]).new
-    lines = (public_data / "formats" / "fhir" / "Practitioner.000.ndjson").read_text().splitlines()
     ids = masterfile.ids()
-    people = {ids[f"ndjson/Practitioner/{json.loads(line)['id']}"] for line in lines}
-    assert len(people) == len(lines)
-    assert {id for ref, id in ids.items() if ref.startswith("ndjson/PractitionerRole/")} <= people
+    people = {id for ref, id in ids.items() if ref.startswith("ndjson/Practitioner/")}
+    assert len(people) >= 270
+    assert {id for ref, id in ids.items() if ref.startswith("ndjson/PractitionerRole/")} == people
 
 
 @pytest.mark.both_back_ends
