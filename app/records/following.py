@@ -35,7 +35,7 @@ class Window(Struct, frozen=True):
 
 
 class Position(Struct, frozen=True):
-    # Which change table this is a position in, and which line of its server's history.
+    # Which change table this is a position in, and which unbroken stretch of its history.
     installation: str = ""
     timeline: str = ""
     # All that was committed by this mark has been read. Only the database's own mapper can interpret it.

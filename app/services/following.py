@@ -86,7 +86,9 @@ class Follower:
         except Superseded:
             return [], False
         if page.restarted:
-            log.warning("Changes of %s may be lost to pruning or a restore, so it is copied again", self._source)
+            log.warning(
+                "%s is copied again: pruning, a restore or a paused trigger may have lost changes", self._source
+            )
         if self._prune:
             with self._database.capture(follow) as capture:
                 capture.prune(page.position.mark)

@@ -68,3 +68,8 @@ def test_a_bad_url_is_explained_without_its_password(postgresql, old, new, messa
     ):
         pass
     assert "quince" not in str(refusal.value)
+
+
+def test_a_password_with_a_bare_at_sign_is_refused_before_connecting():
+    with pytest.raises(BadInput, match="percent-encoded"):
+        Database("postgresql://reader:quin@ce@127.0.0.1/hr")

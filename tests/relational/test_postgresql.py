@@ -174,6 +174,20 @@ def test_truncating_and_writing_as_a_replica(postgresql, mode, mirror):
     assert mirror.cities() == {"2": "Salem"}
 
 
+def test_a_load_with_the_triggers_off_is_noticed(postgresql, mirror):
+    postgresql.install("row")
+    follower = mirror.follower(postgresql)
+    mirror.catch_up(follower)
+    postgresql.run("ALTER TABLE staff DISABLE TRIGGER ALL")
+    postgresql.add(1)
+    postgresql.run("ALTER TABLE staff ENABLE TRIGGER ALL")
+    mirror.catch_up(follower)
+    assert mirror.cities() == {"1": "Boston"}
+    postgresql.run("VACUUM FREEZE pg_trigger")
+    postgresql.run("VACUUM FULL pg_trigger, staff")
+    assert mirror.catch_up(follower) == 0
+
+
 def test_a_table_that_is_being_rewritten_does_not_look_empty(postgresql, mirror):
     postgresql.install("id")
     follower, rewriting = mirror.follower(postgresql), postgresql.session()
@@ -202,6 +216,9 @@ def test_an_extensions_key_in_another_schema_of_a_partitioned_table(postgresql, 
     postgresql.run("""UPDATE "H R".staff SET id = CASE id::text WHEN 'a' THEN 'A' ELSE id::text || '2' END""")
     mirror.catch_up(follower)
     assert sorted(mirror.records()) == ["A", "B2", "D2", "c2"]
+    postgresql.run("DROP TABLE even, odd")
+    mirror.catch_up(follower)
+    assert mirror.records() == {}
 
 
 def test_a_deferrable_key_needs_reading_back(postgresql, mirror):

@@ -65,7 +65,7 @@ class Capture(ABC):
 
     @abstractmethod
     def timeline(self) -> str:
-        """Marks of different timelines cannot be compared."""
+        """Changes where the change table may have missed something, as in a failover or while a trigger was off."""
 
     @abstractmethod
     def has_all_since(self, mark: str) -> bool:

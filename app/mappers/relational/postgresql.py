@@ -30,7 +30,11 @@ WHERE indrelid = $1 AND indisunique AND indisvalid AND indpred IS NULL AND index
     AND attrelid = indrelid AND attnum = number
 GROUP BY indexrelid, indisprimary, indimmediate HAVING bool_and(attnotnull) ORDER BY indimmediate
 """
-_TRIGGERS = "SELECT count(*) FROM pg_trigger WHERE tgrelid = $1 AND tgname = ANY($2) AND tgenabled <> 'D'"
+# With their copies on partitions. A trigger's xmin changes when it is disabled or enabled.
+_TRIGGERS = """
+SELECT count(*) FILTER (WHERE tgrelid = $1), bool_and(tgenabled <> 'D'), sum(xmin::text::bigint)::text FROM pg_trigger
+WHERE tgname = ANY($2) AND (tgrelid = $1 OR tgrelid IN (SELECT relid FROM pg_partition_tree($1::oid)))
+"""
 # In terms that the index on xid serves: $1 is the mark.
 _UNREAD = """(xid >= pg_snapshot_xmax($1::pg_snapshot) AND xid < pg_snapshot_xmax(pg_current_snapshot())
     OR xid = ANY(ARRAY(SELECT pg_snapshot_xip($1::pg_snapshot))))"""
@@ -55,6 +59,7 @@ class PostgresqlCapture(Capture):
         self._oid, self._names = found.oid, Names(found.nspname, follow.table)
         self._mode: Mode = "id"
         self._key: list[KeyColumn] = []
+        self._trigger_versions = ""
 
     def creation(self, mode: Mode, key: Sequence[str], reader: str | None) -> list[str]:
         return ddl.creation(self._names, mode, self._find_key(key, mode), reader)
@@ -73,7 +78,8 @@ class PostgresqlCapture(Capture):
         self._run("; ".join(f"SET LOCAL {name} = '{value}'" for name, value in _SETTINGS.items()))
         # Before the snapshot is taken: to an older one, a table that is truncated or rewritten looks empty.
         self._run(f"LOCK {f'{names.table}, ' if reading_table else ''}{names.changes} IN ACCESS SHARE MODE")
-        if self._run(_TRIGGERS, self._oid, list(ddl.TRIGGERS)).scalar() != len(ddl.TRIGGERS):
+        triggers, enabled, self._trigger_versions = self._run(_TRIGGERS, self._oid, list(ddl.TRIGGERS)).one()
+        if triggers != len(ddl.TRIGGERS) or not enabled:
             raise self._not_captured("a trigger is missing or disabled")
         newest = f"greatest(pruned, (SELECT xid FROM {names.changes} ORDER BY xid DESC LIMIT 1))"
         *state, foreign = self._run(
@@ -92,7 +98,8 @@ class PostgresqlCapture(Capture):
 
     def timeline(self) -> str:
         timeline = "left(pg_walfile_name(pg_current_wal_lsn()), 8)"
-        return str(self._run(f"SELECT system_identifier || '/' || {timeline} FROM pg_control_system()").scalar())
+        server, timeline = self._run(f"SELECT system_identifier, {timeline} FROM pg_control_system()").one()
+        return f"{server}/{timeline}/{self._trigger_versions}"
 
     def has_all_since(self, mark: str) -> bool:
         # `pruned` is the newest transaction that lost a change, so any older one that has since ended may have too.
