@@ -5,7 +5,22 @@ from typing import Any
 
 import click
 
-from app.cli import dead_letters, explaining, keys, load, maintenance, models, practitioners, serve, sources, stewards
+from app.cli import (
+    dead_letters,
+    explaining,
+    findings,
+    follow,
+    keys,
+    load,
+    maintenance,
+    mappings,
+    models,
+    practitioners,
+    serve,
+    sources,
+    stewards,
+    taxonomy,
+)
 from app.cli.common import printable
 from app.errors import MasterfileError
 
@@ -38,6 +53,21 @@ def main() -> None:
     logging.getLogger("mode.timers").setLevel(logging.ERROR)
 
 
-for module in (serve, load, practitioners, models, explaining, stewards, sources, dead_letters, keys, maintenance):
+for module in (
+    serve,
+    load,
+    follow,
+    practitioners,
+    models,
+    explaining,
+    stewards,
+    sources,
+    mappings,
+    findings,
+    taxonomy,
+    dead_letters,
+    keys,
+    maintenance,
+):
     for command in module.COMMANDS:
         main.add_command(command)
