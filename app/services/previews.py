@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from app.records.columns import plain_name, spec_of
+from app.records.fhir import flatten
 from app.records.identity import NPPES_COLUMNS, PLACE
 from app.records.model import Profile
 from app.records.readers.rows import Row
@@ -41,6 +42,9 @@ def preview(plan: Plan) -> Preview:
 
 
 def _table(plan: Plan, table: TablePlan) -> TablePreview:
+    rows = [_row(plan, row) for row in table.first_rows]
+    if any(not row.fault and flatten(row.raw) is not row.raw for row in table.first_rows):
+        return TablePreview(table.name, {}, [], "the FHIR resource's type and id", [], rows)
     specs = {column: spec_of(plan.namer.dialect.target_of(column)) for column in table.columns}
     parts = {column: part for column in table.columns if (part := plan.mapping.key.get(plain_name(column)))}
     key = [column for column, spec in specs.items() if spec == "record_id"]
@@ -60,7 +64,7 @@ def _table(plan: Plan, table: TablePlan) -> TablePreview:
         [column for column, spec in specs.items() if not spec],
         record_id,
         key,
-        [_row(plan, row) for row in table.first_rows],
+        rows,
     )
 
 

@@ -18,7 +18,7 @@ def test_every_exclusion_list_gives_a_record_with_an_exclusion_for_each_of_its_r
         names = [row["file"] for row in csv.DictReader(file)]
     for name in dict.fromkeys(names):
         status = load(masterfile, public_data / "layouts" / name, name)
-        assert (name, status.new, status.dead_lettered, status.conflicting) == (name, names.count(name), 0, 0)
+        assert (status.new, status.dead_lettered, status.conflicting) == (names.count(name), 0, 0), name
     assert all(one.exclusions for one in masterfile.everyone())
 
 
@@ -43,13 +43,22 @@ def test_the_rows_of_one_clinician_are_one_practitioner(masterfile, public_data)
     assert len({one.npi for one in everyone}) == len(everyone) < len(masterfile.ids())
 
 
-def test_a_fhir_role_joins_the_practitioner_that_it_refers_to(masterfile, public_data):
+def test_a_fhir_role_joins_the_practitioner_of_its_own_source_that_it_refers_to(masterfile):
+    person = {"resourceType": "Practitioner", "id": "7", "name": [{"family": "Ashgrove", "given": ["Rita"]}]}
+    role = {"resourceType": "PractitionerRole", "id": "7", "practitioner": {"reference": "Practitioner/7"}}
+    for source, rows in (("a", [role]), ("b", [role]), ("a", [person])):
+        masterfile.push(source, *rows)
+    assert masterfile.groups() == [["Practitioner/7", "PractitionerRole/7"], ["PractitionerRole/7"]]
+
+
+def test_every_fhir_file_loads(masterfile, public_data):
     for path in sorted((public_data / "formats" / "fhir").iterdir()):
         assert load(masterfile, path, path.suffix[1:]).new
     ids = masterfile.ids()
     people = {id for ref, id in ids.items() if ref.startswith("ndjson/Practitioner/")}
     assert len(people) >= 270
-    assert {id for ref, id in ids.items() if ref.startswith("ndjson/PractitionerRole/")} == people
+    # These roles refer by an NPI that is not valid, so only their names and emails join them.
+    assert len(people & {id for ref, id in ids.items() if ref.startswith("ndjson/PractitionerRole/")}) > 0.95 * len(people)
 
 
 @pytest.mark.both_back_ends
