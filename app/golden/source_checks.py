@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
 from statistics import median
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -14,6 +15,8 @@ PAUSE_HOURS = 2
 # Fewer earlier deliveries say nothing of what is usual, and a share of fewer records is mostly chance.
 _ENOUGH_DELIVERIES = 3
 _ENOUGH_RECORDS = 20
+# A change that has lasted longer, in deliveries, is the new usual.
+_LONGEST_FAULT = 10
 _WEEK_HOURS = 7 * 24
 
 
@@ -31,6 +34,12 @@ class Delivery(Struct, array_like=True):
     @property
     def records(self) -> int:
         return self.stored + self.rejected
+
+
+class _Fault(NamedTuple):
+    usual: float
+    # The hour at which it began.
+    start: int
 
 
 def source_silent(deliveries: Sequence[Delivery]) -> Found:
@@ -51,25 +60,26 @@ def volume_fell(deliveries: Sequence[Delivery]) -> Found:
 
 
 def fill_rate_fell(deliveries: Sequence[Delivery]) -> Found:
+    def fell(one: Delivery, rate: float, usual: float) -> bool:
+        return rate < 0.75 * usual and _is_beyond_chance(rate, usual, one.stored)
+
     sizeable = [one for one in deliveries if one.stored >= _ENOUGH_RECORDS]
-    if len(sizeable) > _ENOUGH_DELIVERIES:
-        *earlier, latest = sizeable
-        for field in sorted({field for one in earlier for field in one.filled}):
-            usual = _low(one.filled.get(field, 0) / one.stored for one in earlier)
-            rate = latest.filled.get(field, 0) / latest.stored
-            if rate < 0.75 * usual and _is_beyond_chance(rate, usual, latest.stored):
-                message = f"{rate:.0%} of records have {field}, against at least {usual:.0%} as a rule"
-                yield CheckFinding(message, _time(latest.first))
+    for field in sorted({field for one in sizeable for field in one.filled}):
+        rates = [one.filled.get(field, 0) / one.stored for one in sizeable]
+        if fault := _fault(sizeable, rates, _low, fell):
+            message = f"{rates[-1]:.0%} of records have {field}, against at least {fault.usual:.0%} as a rule"
+            yield CheckFinding(message, _time(fault.start))
 
 
 def rejects_rose(deliveries: Sequence[Delivery]) -> Found:
+    def rose(one: Delivery, rate: float, usual: float) -> bool:
+        return rate > min(2 * usual, (1 + usual) / 2) and _is_beyond_chance(rate, usual, one.records)
+
     sizeable = [one for one in deliveries if one.records >= _ENOUGH_RECORDS]
-    if len(sizeable) > _ENOUGH_DELIVERIES:
-        *earlier, latest = sizeable
-        usual, rate = _high(one.rejected / one.records for one in earlier), latest.rejected / latest.records
-        if rate > min(2 * usual, (1 + usual) / 2) and _is_beyond_chance(rate, usual, latest.records):
-            message = f"{rate:.0%} of records were rejected, against at most {usual:.0%} as a rule"
-            yield CheckFinding(message, _time(latest.first))
+    rates = [one.rejected / one.records for one in sizeable]
+    if fault := _fault(sizeable, rates, _high, rose):
+        message = f"{rates[-1]:.0%} of records were rejected, against at most {fault.usual:.0%} as a rule"
+        yield CheckFinding(message, _time(fault.start))
 
 
 SOURCE_CHECKS: tuple[Callable[[Sequence[Delivery]], Found], ...] = (
@@ -96,19 +106,29 @@ def _has_rhythm(deliveries: Sequence[Delivery]) -> bool:
     return _high(_intervals(deliveries)) <= 4 * median(_intervals(deliveries))
 
 
+def _fault(
+    deliveries: Sequence[Delivery],
+    values: Sequence[float],
+    usual_of: Callable[[Iterable[float]], float],
+    is_wrong: Callable[[Delivery, float, float], bool],
+) -> _Fault | None:
+    """Whether the latest few are all wrong by those before them, so that a fault is not excused by its repeating."""
+    for start in range(max(_ENOUGH_DELIVERIES, len(values) - _LONGEST_FAULT), len(values)):
+        usual = usual_of(values[:start])
+        if all(is_wrong(deliveries[at], values[at], usual) for at in range(start, len(values))):
+            return _Fault(usual, deliveries[start].first)
+    return None
+
+
 def _shortfall(deliveries: Sequence[Delivery]) -> str:
-    earlier, latest = deliveries[:-1], deliveries[-1]
-    if len(earlier) < _ENOUGH_DELIVERIES or not _has_rhythm(deliveries):
+    if not _has_rhythm(deliveries):
         return ""
     # A correction between two monthly files is counted with the file before it.
-    period = 0.8 * median(_intervals(earlier))
-
-    def volume(upto: Delivery) -> int:
-        return sum(one.records for one in deliveries if 0 <= upto.first - one.first < period)
-
-    usual, came = _low(map(volume, earlier)), volume(latest)
-    if usual >= _ENOUGH_RECORDS and came < usual / 2:
-        return f"{came:,} records came on {_time(latest.first)[:10]}, against at least {usual:,.0f} as a rule"
+    period = 0.8 * median(_intervals(deliveries[:-1]))
+    volumes = [sum(one.records for one in deliveries if 0 <= upto.first - one.first < period) for upto in deliveries]
+    if fault := _fault(deliveries, volumes, _low, lambda _, came, usual: usual >= _ENOUGH_RECORDS and came < usual / 2):
+        day = _time(deliveries[-1].first)[:10]
+        return f"{volumes[-1]:,} records came on {day}, against at least {fault.usual:,.0f} as a rule"
     return ""
 
 

@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from app.records.versions import now
-from app.rest.operations import READERS, Call, Model, Operation
+from app.rest.operations import STEWARDS, Call, Model, Operation
 from app.services.findings import CHECK_NAMES, FindingFilter, FindingPage, page
 
 
@@ -22,4 +22,4 @@ def list_findings(call: Call) -> FindingPage:
     return page(call.backend.store, wanted, now(), query.limit, query.cursor)
 
 
-OPERATIONS = [Operation("GET", "/v1/findings", list_findings, READERS, FindingQuery)]
+OPERATIONS = [Operation("GET", "/v1/findings", list_findings, STEWARDS, FindingQuery)]

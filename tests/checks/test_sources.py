@@ -91,6 +91,15 @@ def test_a_fall_in_fill_rate_and_a_rise_in_rejects_stay_open_until_put_right(bac
     assert feed.found(last + 96) == []
 
 
+def test_a_lasting_change_becomes_the_usual_after_ten_deliveries(backend):
+    feed, last = usual(backend.store, "monthly")
+    found = []
+    for hour in range(last + 720, last + 720 * 12, 720):
+        feed.send(hour, 1000, npis=0)
+        found.append(feed.found(hour + 5))
+    assert found == [["volume_fell", "fill_rate_fell"]] * 10 + [[]]
+
+
 def test_observations_may_be_repeated_and_lanes_out_of_step(backend):
     feed = Feed(backend.store, [(2, 0)])
     for hour, lane in ((1, 0), (0, 1), (1, 0), (2, 1), (0, 1)):
