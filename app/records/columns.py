@@ -44,7 +44,7 @@ DATE_FIELDS = frozenset(
 CONTACT_FIELDS = frozenset(
     {"address", "address_2", "city_state_zip", "city", "state", "zip", "country", "phone", "fax", "email"}
 )
-_SPELLINGS = [
+_SPELLINGS: list[tuple[str, Target]] = [
     (name.partition("@")[0], Target(field, int(name.partition("@")[2] or 0), rank))
     for field, names in (_NAMES["single"] | _NAMES["repeating"]).items()
     for rank, name in enumerate([field, *names])
@@ -52,7 +52,7 @@ _SPELLINGS = [
 _TARGETS = {fold(name): target for name, target in reversed(_SPELLINGS)}
 # Fields that only their listed names can mean: "Provider Record ID" or "Given Name" must not pass for one.
 _NOT_BY_WORDS = frozenset({"record_id", "person_key", "given_names", "name_last_first", "person_or_organization"})
-_PHRASES = Phrases(
+_PHRASES = Phrases[Target](
     (name, target._replace(rank=target.rank + 100))
     for name, target in _SPELLINGS
     if name[0] != "=" and target.field not in _NOT_BY_WORDS and name != "last_or_organization_name"

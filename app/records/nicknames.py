@@ -22,6 +22,10 @@ def related_names(name: str) -> frozenset[str]:
     return _related().get(name, frozenset())
 
 
+def is_known_name(name: str) -> bool:
+    return name in _related()
+
+
 def are_short_for_one_name(one: str, other: str) -> bool:
     """As Beth and Liz are."""
     return not _namer().canonicals_of(one).isdisjoint(_namer().canonicals_of(other))

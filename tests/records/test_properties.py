@@ -6,11 +6,11 @@ from contextlib import suppress
 import msgspec
 import pytest
 import usaddress
-from hypothesis import given, settings
+from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
 from app.errors import BadInput
-from app.records.columns import _TARGETS
+from app.records.columns import _TARGETS, Dialect
 from app.records.identity import identify
 from app.records.model import Profile
 from app.records.readers.feed import read_feed
@@ -19,6 +19,7 @@ from app.records.standardize.identifiers import read_dea, read_npi
 from app.records.standardize.profile import Unusable, standardize
 from app.records.standardize.text import Invalid
 from tests.records.support import ACCEPTED, rows_of
+from tests.support import NPIS
 
 FIELDS = sorted({target.field for target in _TARGETS.values()})
 PIECES = [
@@ -26,6 +27,7 @@ PIECES = [
     *(" ", ", ", "Dr", "Jr", "MD", "M.D.", "Do", "van", "Null", "Test", "aka", "LLC", "Torvane", "YSOLDE", "V", "李"),
     *("12", "2024", "99", "02110", "1.5E+09", "Jan", "T", "EST", "Suite", "St", "PO Box", "MA", "II", "2N", "n/a"),
     *("&amp;", "&#0;", "½", "²", "٣", "ß", "\u0301", "\n", "AU1234563", "1234567893", "617-555-0142"),
+    *("dba ", " aka ", " or ", "Owner", "DO", "3/4/2015", "2020-10-22", "42067"),
 ]
 texts = st.lists(st.sampled_from(PIECES), max_size=9).map("".join) | st.text(max_size=20)
 columns = st.sampled_from([*FIELDS, "name", "surname", "phone 2", "licenses", "number", "value"]) | st.text(max_size=5)
@@ -138,3 +140,19 @@ def test_a_name_is_parsed_as_its_shape_is(text):
 def test_the_longest_values_are_read(piece):
     raw = dict.fromkeys(FIELDS, piece * (500 // len(piece))) | {"dea_number_9": "F91234563"}
     assert standardize(raw, ACCEPTED).dea_registrations
+
+
+@seed(1)
+@settings(max_examples=60, deadline=None)
+@given(texts)
+def test_no_text_in_any_field_loses_an_exclusion(text):
+    for field in FIELDS:
+        assert standardize({field: text, "dea_number_9": "F91234563"}, ACCEPTED, Dialect(exclusions=True)).exclusions
+
+
+@seed(1)
+@settings(max_examples=60, deadline=None)
+@given(st.lists(st.sampled_from(NPIS[:5]), min_size=1), st.sampled_from([" ", ";", ", ", "/", " & ", "\n", " and "]))
+def test_a_cells_npis_are_kept_once_each_in_their_order(npis, between):
+    profile = standardize({"npi": between.join(npis)}, ACCEPTED)
+    assert (profile.npi, *profile.other_npis) == tuple(dict.fromkeys(npis))

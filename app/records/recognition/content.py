@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 
 from app.records.columns import DATE_FIELDS
-from app.records.nicknames import related_names
+from app.records.nicknames import is_known_name
 from app.records.standardize import contacts, dates, identifiers, names, specialties
 from app.records.standardize.businesses import is_business, may_be_business
 from app.records.standardize.credentials import is_credential, read_credentials
@@ -47,16 +47,25 @@ def is_date(text: str) -> bool:
 
 
 def is_day(text: str) -> bool:
-    """Not a Unix time, which an NPI would pass for."""
-    return not re.match(r"\d{10}", text) and is_date(text)
+    """Not a stand-in for no end, nor a Unix time, which an NPI would pass for."""
+    written = dates.WRITTEN.search(text)
+    return not re.match(r"\d{10}", text) and "" < _either_order(written[0] if written else text) < "2099"
+
+
+def _either_order(text: str) -> str:
+    return dates.read_date(text, None if passes(dates.read_date, text) else "dmy")
 
 
 def is_given_name(text: str) -> bool:
-    return any(map(related_names, words(text)[:1]))
+    return any(map(is_known_name, words(text)[:1]))
 
 
 def is_persons_name(text: str) -> bool:
     return len(words(text)) > 1 and bool(_NAME.fullmatch(text)) and not may_be_business(text)
+
+
+def is_flag(text: str) -> bool:
+    return text.lower() in ("y", "n", "yes", "no", "true", "false")
 
 
 def is_standing(text: str) -> bool:
@@ -130,7 +139,7 @@ CONVINCING: dict[str, Test] = FITTING | {
     "full_name": lambda text: _has_letters(text) and len(words(text)) > 1,
     "credential": _is_credentials,
     "address": _STREET.match,
-    "specialty": lambda text: _has_letters(text) and text.lower() not in ("y", "n", "yes", "no"),
+    "specialty": lambda text: _has_letters(text) and not is_flag(text),
     "suffix": lambda text: any(names.read_suffix(text)),
     "other_names": _has_letters,
     "other_organization_name": _has_letters,

@@ -39,6 +39,8 @@ def check_names(draft: Draft) -> None:
             and not draft.of("kind")
         ):
             column.read_as("kind")
+        elif field in ("full_name", "organization_name") and all(map(content.is_flag, values)):
+            column.keep_raw(f"Its name says {field}, but its values are yes and no")
         elif field == "kind" and len(values) >= ENOUGH and not share(values, content.FITTING[field]):
             column.keep_raw(f"Its name says {field}, but its values are not person or organization")
         elif len(set(values)) >= ENOUGH and (doubt := _contradiction(field, values)):
@@ -74,8 +76,9 @@ def take_by_words(draft: Draft) -> None:
             for column in (draft.open() if _is_free(draft, field) else ())
             if any(set(phrase.split()).issubset(column.words) for phrase in phrases)
             and not (_is_foreign(draft, column, phrases) or _says_more(column, field))
-            and share(column.values, content.CONVINCING[field]) > 0.6
+            and (not column.values or share(column.values, content.CONVINCING[field]) > 0.6)
         ]
+        fitting = [column for column in fitting if column.values] or fitting
         for column in fitting:
             if len(fitting) == 1 or field in JOINED:
                 column.read_as(field, _slot(column, field))
@@ -101,7 +104,7 @@ def take_by_values(draft: Draft, exclusions: bool) -> None:
             continue
         fitting = [one for one in draft.open() if _all_of(one.values, field) and not _is_foreign(draft, one)]
         for column in fitting:
-            named = field.partition("_")[0] in column.words
+            named = field.partition("_")[0] in column.words or (field == "kind" and len(set(column.values)) > 1)
             if len(fitting) > 1 and field not in JOINED:
                 column.keep_raw(f"Its values look like {field}, and so do another column's")
             elif (named and field != "state") or (field in content.TELLING and len(column.values) >= _PROOF):

@@ -1,12 +1,12 @@
 """Columns that belong together: a licence and its details, the parts of an address, and rivals for one field."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 from app.records.columns import CONTACT_FIELDS, JOINED, REPEATING, target_of
 from app.records.recognition import content
 from app.records.recognition.content import share
 from app.records.recognition.draft import CONTEXT, ENOUGH, Column, Draft
-from app.records.recognition.words import Phrases
+from app.records.recognition.words import VOCABULARY, Phrases
 from app.records.standardize.text import fold
 
 _DETAILS = Phrases((name, detail) for detail, names in CONTEXT["beside"].items() for name in names)
@@ -56,6 +56,16 @@ def take_repeated_names(draft: Draft) -> None:
                 column.read_as(target.field, min(set(range(len(slots) + 1)) - slots))
             elif column.values:
                 column.keep_raw("Another column has the same name")
+
+
+def take_prefixed(draft: Draft) -> None:
+    """A word that several recognised columns carry, as Recipient may, is the table's word for the practitioner."""
+    carried = Counter(word for column in draft.columns if column.target for word in set(column.words) - VOCABULARY)
+    for column in draft.open():
+        start = next((at for at, word in enumerate(column.words) if carried[word] < 2), 0)
+        target = target_of(" ".join(column.words[start:])) if start else None
+        if target and target.field in REPEATING and not draft.of(target.field):
+            column.read_as(target.field, target.slot)
 
 
 def gather_addresses(draft: Draft) -> None:

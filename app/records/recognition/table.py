@@ -36,6 +36,7 @@ def recognise(
         sanctions.doubt_dates(draft)
     evidence.take_likely(draft)
     evidence.take_by_words(draft)
+    groups.take_prefixed(draft)
     evidence.take_by_values(draft, exclusions)
     groups.gather_addresses(draft)
     groups.settle_rivals(draft)

@@ -17,7 +17,7 @@ _EMPTY = frozenset(_DATA["empty"].split())
 _NEUTRAL = frozenset(_DATA["neutral"].split())
 PLACES = {word: int(slot) for slot, words in _DATA["places"].items() for word in words.split()}
 _STANDARD = {spelling: word for word, others in _DATA["spellings"].items() for spelling in (word, *others.split())}
-_VOCABULARY = frozenset({*_STANDARD, *_NEUTRAL, *PLACES, "of", "state", "street", "status", "dea", "taxonomy"})
+VOCABULARY = frozenset({*_STANDARD, *_NEUTRAL, *PLACES, "of", "state", "street", "dea", "taxonomy"})
 SANCTIONS = frozenset({"exclusion", "sanction", "suspension", "termination"})
 _LONGEST_NAME = 200
 _LONGEST_WORD = 40
@@ -44,10 +44,10 @@ def words_of(name: str) -> Words:
 @lru_cache(maxsize=4096)
 def _split(token: str) -> Words:
     """The known words that were run together in it, if it holds nothing else."""
-    if token in _VOCABULARY:
+    if token in VOCABULARY:
         return (token,)
     for length in range(len(token) - 2, 1, -1) if len(token) <= _LONGEST_WORD else ():
-        if token[:length] in _VOCABULARY and (rest := _split(token[length:])):
+        if token[:length] in VOCABULARY and (rest := _split(token[length:])):
             return (token[:length], *rest)
     return ()
 

@@ -13,6 +13,7 @@ from app.records.standardize.text import CACHE, Invalid, fold, undo_number
 _REPEATED_UNIT = re.compile(r"(?<!\S)(\S+ \S+)(?: \1(?!\S))+")
 _NUMBER_SIGN = re.compile(r"(?<=[A-Z]) #(?= )")
 _SHOWN_AS_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[T ]00:00:00)?|[0-9]{1,2}/[0-9]{1,2}/[0-9]{4}")
+_SEVERAL_ZIPS = re.compile(r"([0-9]{5}(?:-[0-9]{4})?)(?:[ ,;/]+[0-9]{5}(?:-[0-9]{4})?)+")
 _CITY_WORDS = {"ST": "SAINT", "MT": "MOUNT", "FT": "FORT"}
 _US = frozenset(
     {"us", "usa", "unitedstates", "unitedstatesofamerica", "america", "1", "840", "um", "pr", "puertorico", "gu", "vi"}
@@ -85,9 +86,11 @@ def read_country(text: str) -> str:
 @lru_cache(maxsize=CACHE)
 def read_zip(text: str, state: str) -> tuple[str, str]:
     """The five digits, and the four after them. Leading zeros are put back only where the state agrees."""
+    if len(text) == 5 and text.isascii() and text.isdigit() and text != "00000":
+        return text, ""
     if _SHOWN_AS_DATE.fullmatch(text):
         return _undo_date(text, state), ""
-    if listed := re.fullmatch(r"([0-9]{5}(?:-[0-9]{4})?)(?:[ ,;/]+[0-9]{5}(?:-[0-9]{4})?)+", text):
+    if listed := _SEVERAL_ZIPS.fullmatch(text):
         text = listed[1]
     digits = re.sub(r"[\s,.-]", "", undo_number(text))
     if re.fullmatch(r"[0-9]{5}-[0-9]{1,3}", text):
@@ -110,5 +113,6 @@ def _undo_date(text: str, state: str) -> str:
     return code
 
 
+@lru_cache(maxsize=CACHE)
 def _is_in(code: str, state: str) -> bool:
     return any(place["state"] == state for place in zipcodes.matching(code))

@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 
+from app.records.nicknames import is_known_name
 from app.records.standardize.credentials import is_credential
 from app.records.standardize.names import ends_name, read_suffix
 from app.records.standardize.text import CACHE, fold
@@ -29,13 +30,10 @@ def is_surname_first(text: str) -> bool | None:
         return None
     if _is_initial(tokens[0]) or fold(tokens[0]) in ("dr", "mr", "mrs", "ms"):
         return None
-    # Md is short for Muhammad, and Junior a given name.
-    if (
-        _trails(tokens[1], tokens[0])
-        and tokens[1].rstrip(".").title() not in ("Junior", "Senior")
-        and "Md" not in tokens[1]
-    ):
-        return True
+    if _trails(tokens[1], tokens[0]):
+        # Md is short for Muhammad, and Junior is a given name.
+        named = tokens[1].startswith("Md") or fold(tokens[1]) in ("junior", "senior") or is_known_name(fold(tokens[0]))
+        return None if named else True
     if _is_initial(tokens[1]) and not _is_initial(tokens[-1]):
         return False
     # I, V and X may be generations.
@@ -52,6 +50,9 @@ def with_comma(text: str) -> str:
     end = 1
     while fold(tokens[end - 1]) in PARTICLES and end < len(names) - (len(tokens[0]) > 1):
         end += 1
+    # An initial follows the given name, so what is left over is a second surname: DIAZ ORLICK PABLO R.
+    if len(names) == end + 2 and tokens[: end + 2] == names and tokens[end + 2 :] and _is_initial(tokens[end + 2]):
+        end += not is_known_name(fold(tokens[end]))
     while end < len(tokens) - 1 and (tokens[end][0] == "(" or _trails(tokens[end], tokens[0])):
         end += 1
     return f"{' '.join(tokens[:end])}, {' '.join(tokens[end:])}{comma}{tail}"

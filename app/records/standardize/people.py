@@ -19,6 +19,8 @@ _DROPPED = "held something that is not a name, which was dropped"
 _FORMER_SURNAME = re.compile(r"^([^,()]+?) ?\(([^,()]+)\)(?=,|$)")
 # In capitals, "ASHGROVE DO, ANN" is an osteopath; but a short surname, or Nguyen, may be followed by the surname Do.
 _OSTEOPATH = re.compile(r"^((?!NGUYEN|TRUONG|HOANG|HUYNH)[^\s,]{5,}) DO(?=,? \w)")
+# A slip of one key: "Ashgrove. Ann". No title is so long.
+_STOP_FOR_COMMA = re.compile(r"^([^\s.]{6,})\. ")
 _SURNAMES = re.compile(r"^([^\s,/]+)((?: ?/ ?[^\s,/]+)+)(?=,)")
 
 
@@ -71,12 +73,18 @@ def _from_whole(reading: Reading, field: str, text: str) -> Name:
         return Name()
     if " DO" in own and ("name_last_first" in reading.variants or has_given_after_comma(own)):
         own = _OSTEOPATH.sub(r"\1 D.O.", own)
+    if "," not in own:
+        own = _STOP_FOR_COMMA.sub(r"\1, ", own)
     evident = is_surname_first(own)
     if evident or (evident is None and "name_last_first" in reading.variants):
         own = with_comma(own)
     name = read_full_name(own)
     if name.dropped:
         reading.find(field, "junk", _DROPPED)
+    if "/" in name.first:
+        given = read_cell(name.first)
+        nicknames = (OtherName(other, "", name.last) for other in given.alternatives)
+        name = name._replace(first=given.text, others=(*name.others, *nicknames))
     if not (former or any(found[1:])):
         return name
     others = other_names(reading, found._replace(aliases=(*former, *found.aliases)), name.first)

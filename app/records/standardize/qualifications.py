@@ -28,7 +28,7 @@ def add_qualifications(profile: Profile, reading: Reading, fields: Fields) -> No
         profile.licenses = reading.added("license_number", profile.licenses, _licenses(reading, fields))
     if not fields.keys().isdisjoint(_DEA):
         profile.dea_registrations = reading.added("dea_number", profile.dea_registrations, _dea(reading, fields))
-    if not fields.keys().isdisjoint(EXCLUSION_FIELDS) and (exclusion := read_exclusion(reading, fields)):
+    if not EXCLUSION_FIELDS.isdisjoint(fields) and (exclusion := read_exclusion(reading, fields)):
         profile.exclusions = reading.added("exclusion_date", profile.exclusions, [exclusion])
 
 

@@ -1,10 +1,11 @@
 """US states, territories and military post regions."""
 
 import re
+from functools import lru_cache
 
 from scourgify.address_constants import STATE_ABBREVIATIONS
 
-from app.records.standardize.text import Invalid, fold
+from app.records.standardize.text import CACHE, Invalid, fold
 
 _NAMES: dict[str, str] = {
     **STATE_ABBREVIATIONS,
@@ -22,7 +23,12 @@ _NAMES: dict[str, str] = {
 }
 STATE_NAMES = {code: name for name, code in sorted(_NAMES.items(), key=lambda entry: len(entry[0]))}
 _CODES = {fold(spelling): code for name, code in _NAMES.items() for spelling in (name, code, f"US-{code}")}
-_CODES["washingtondc"] = "DC"
+# As newspapers and older lists shorten them.
+_SHORT = """
+AL:Ala AZ:Ariz AR:Ark CA:Calif CO:Colo CT:Conn DC:WashingtonDC FL:Fla IL:Ill KS:Kan MA:Mass MI:Mich MN:Minn MT:Mont
+NE:Neb NV:Nev OK:Okla OR:Ore PA:Penn TN:Tenn TX:Tex WA:Wash WI:Wis WV:WVa WY:Wyo
+"""
+_CODES |= {fold(pair[3:]): pair[:2] for pair in _SHORT.split()}
 
 
 def state_code(text: str) -> str:
@@ -30,6 +36,7 @@ def state_code(text: str) -> str:
     return _CODES.get(fold(text), "")
 
 
+@lru_cache(maxsize=CACHE)
 def read_first_state(text: str) -> str:
     """Of one state or a list, such as "GA & FL"."""
     if code := state_code(text):
