@@ -146,16 +146,16 @@ def _report(outcome: "Outcome", dry_run: bool, as_json: bool) -> None:
 
 @click.command()
 @click.argument("path", metavar="TRUTH.csv", type=click.Path(True, dir_okay=False, path_type=Path))
-@click.option("--encoding", default="utf-8", show_default=True, help="Such as cp1252 or utf-16.")
+@click.option("--encoding", help="Such as cp1252 or utf-16, where it is not recognised.")
 @json_option
-def evaluate(path: Path, encoding: str, as_json: bool) -> None:
+def evaluate(path: Path, encoding: str | None, as_json: bool) -> None:
     """Give precision and recall against your own labels: a file with the columns source, record_id and person."""
     from app.records.readers.truth import read_truth
     from app.services import evaluation
 
     try:
         with path.open("rb") as stream:
-            found = evaluation.evaluate(backend().store, read_truth(stream, encoding))
+            found = evaluation.evaluate(backend().store, read_truth(stream, encoding, say))
     except BadInput as error:
         raise BadInput(f"{path}: {error}") from None
     if found.missing_records:

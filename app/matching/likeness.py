@@ -26,7 +26,7 @@ def _is_garbled(one: str, other: str) -> bool:
     return OSA.distance(one, other, score_cutoff=allowed) <= allowed
 
 
-@lru_cache(maxsize=200_000)
+@lru_cache(maxsize=50_000)
 def given_likeness(one: str, other: str) -> GivenLikeness:
     short, long = (one, other) if len(one) <= len(other) else (other, one)
     if len(short) == 1:

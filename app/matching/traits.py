@@ -7,6 +7,7 @@ import zipcodes
 from msgspec import Struct
 
 from app.records.model import Address, Kind, Profile
+from app.records.standardize.businesses import is_business
 from app.records.standardize.identifiers import is_filler, license_core
 from app.records.standardize.specialties import family_of
 from app.records.standardize.text import CACHE, fold, words
@@ -84,7 +85,7 @@ def traits_of(profile: Profile, source: str = "") -> Traits:
     for other in profile.other_names:
         if profile.kind == "organization":
             lasts.add(_organization(other.last_name))
-        else:
+        elif other.first_name or not is_business(other.last_name):
             firsts.add(fold(other.first_name))
             lasts.update(_parts(other.last_name), [fold(other.last_name)])
     places = [*dict.fromkeys(map(_place, profile.addresses)), Place(), Place()]

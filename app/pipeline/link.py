@@ -6,6 +6,7 @@ sees the other.
 
 from collections.abc import Sequence
 
+from app.lots import in_lots
 from app.mappers.backend import Backend
 from app.mappers.store import Store
 from app.mappers.stored import Head
@@ -16,6 +17,9 @@ from app.pipeline.letters import file_stored_records
 from app.pipeline.messages import Linked, Scored, Stored
 from app.pipeline.neighbours import compare_with_stored
 from app.pipeline.rules import current_rules
+
+# Records scored at once. Each has about ten candidates, which are all in memory.
+_SLICE = 1700
 
 
 def link(backend: Backend, messages: Sequence[Stored]) -> Linked:
@@ -28,7 +32,11 @@ def link(backend: Backend, messages: Sequence[Stored]) -> Linked:
 
 def score_records(backend: Backend, rules: Rules, refs: Sequence[str]) -> Linked:
     """A record that cannot be scored goes on without links, and gets a dead letter."""
-    found, failures = isolate(refs, lambda some: _score(backend.store, rules, some))
+    found, failures = [], []
+    for lot in in_lots(refs, _SLICE):
+        scored, failed = isolate(lot, lambda some: _score(backend.store, rules, some))
+        found += scored
+        failures += failed
     linked = Linked([record for one in found for record in one.records], rules=rules.version)
     for one in found:
         linked.blocks.update(one.blocks)

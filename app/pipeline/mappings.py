@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 
-import msgspec
 from msgspec.structs import replace
 
 from app.mappers.store import ONLY, Store
@@ -33,4 +32,4 @@ def save_mapping(store: Store, name: str, changed: SourceMapping, origin: str) -
 
 def taxonomy_names(store: Store) -> dict[str, str]:
     """From the user's NUCC file, by code."""
-    return msgspec.json.decode(store.taxonomy.one(ONLY) or "{}", type=dict[str, str])
+    return store.taxonomy.one(ONLY) or {}

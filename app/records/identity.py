@@ -25,11 +25,13 @@ KEY_PARTS = {
         NAME: "full_name name_last_first person_or_organization first_name given_names middle_name last_name "
         "last_or_organization_name organization_name",
         DATE: "birth_date exclusion_date reinstatement_date",
-        DETAIL: "suffix license_state license_type exclusion_type",
+        DETAIL: "suffix license_state license_type exclusion_type exclusion_period",
         PLACE: "address city_state_zip city state zip specialty affiliation",
     }.items()
     for field in fields.split()
 }
+# The fields that can say who a row is.
+IDENTIFYING = frozenset(field for field, part in KEY_PARTS.items() if part.startswith((IDENTIFIER, NAME)))
 
 _encode = msgspec.json.Encoder(order="deterministic").encode
 _NPPES_ENTITY = "entitytypecode"

@@ -1,7 +1,7 @@
 """Fits a source's mapping to a table that it has sent, and says what is new about the table."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from copy import deepcopy
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from app.records.columns import Dialect, RawRecord, plain_name, read_spec, spec_
 from app.records.drift import mostly_valid
 from app.records.fhir import flatten
 from app.records.mapping import Drift, SourceMapping
-from app.records.readers.feed import Feed
+from app.records.readers.rows import Feed
 from app.records.recognition.table import recognise
 from app.records.sources import Source
 
@@ -38,13 +38,21 @@ class Fit(NamedTuple):
     lost_key: list[str]
     # Whether a column that was kept raw has been recognised, so that stored records read differently.
     rereads: bool
+    layout: list[str]
 
 
 def fit(
-    before: SourceMapping, source: Source, table: Feed, *, look_again: bool = False, forget_missing: bool = False
+    before: SourceMapping,
+    source: Source,
+    table: Feed,
+    *,
+    siblings: Collection[list[str]] = (),
+    look_again: bool = False,
+    forget_missing: bool = False,
 ) -> Fit:
     """The mapping keeps its version, for the caller to raise if it has changed.
 
+    `siblings` are the layouts of the file's other tables, which this one has not drifted from.
     With `look_again`, the table may show what a column is where an earlier one could not.
     """
     written = {plain_name(column): column for column in table.columns if len(column) <= NAME_LENGTH}
@@ -52,8 +60,8 @@ def fit(
     rows = [row.raw for row in table.sample if not row.fault and flatten(row.raw) is row.raw]
     new = [name for name in written if name not in before.specs][: max(MOST_COLUMNS - len(before.specs), 0)]
     if not rows or not (new or table.has_header or look_again):
-        return Fit(before, [], {}, {}, [], False)
-    mapping, layout = deepcopy(before), _closest(before.layouts, written) if table.has_header else None
+        return Fit(before, [], {}, {}, [], False, [])
+    mapping, layout = deepcopy(before), _closest(before, written, siblings) if table.has_header else None
     raw = [name for name in written if look_again and before.specs.get(name) == "" and name not in before.corrected]
     if layout is None and table.has_header and not source.exclusions:
         _tell_exclusions(mapping, source, table, rows)
@@ -67,9 +75,9 @@ def fit(
         if table.has_header:
             mapping.layouts = sorted([*mapping.layouts[: _MOST_LAYOUTS - 1], sorted(names)])
         drifts = []
-        if table.has_header and before.layouts:
+        if table.has_header and before.layouts and before.version:
             drifts = [Drift("new", f"A new kind of table, with the columns {', '.join(written.values())[:500]}")]
-        elif len(before.specs) > len(before.corrected):
+        elif not table.has_header and len(before.specs) > len(before.corrected):
             drifts = [_new_column(mapping, name) for name in new]
     else:
         drifts = _follow(mapping, layout, names, new, forget_missing)
@@ -78,7 +86,8 @@ def fit(
     lost = {_field(spec): mapping.names[name] for name in gone if (spec := _kin(mapping, name)) and spec not in given}
     lost_key = [lost["record_id"]] if "record_id" in lost else []
     lost_key += [mapping.names[name] for name in gone if name in mapping.key and "record_id" not in given]
-    return Fit(mapping, drifts, doubts, lost, lost_key, any(mapping.specs[name] for name in raw))
+    rereads = any(mapping.specs[name] for name in raw)
+    return Fit(mapping, drifts, doubts, lost, lost_key, rereads, sorted([*names, *gone]))
 
 
 def _follow(
@@ -152,18 +161,30 @@ def _tell_exclusions(mapping: SourceMapping, source: Source, table: Feed, rows: 
         )
         if is_first:
             mapping.exclusions = found.exclusions and dated
-        elif mapping.layouts and not found.exclusions:
+        elif mapping.version and mapping.layouts and not found.exclusions:
             raise BadInput(
                 f"The rows of {source.name} are read as exclusions, and these do not look like any. Load them into "
                 "another source, or with --exclusions"
             )
 
 
-def _closest(layouts: Iterable[list[str]], names: Collection[str]) -> list[str] | None:
-    """The one that the table has most of, if that is at least half."""
-    shares = [(len(set(layout).intersection(names)), layout) for layout in layouts]
-    near = [(2 * common - len(layout), layout) for common, layout in shares if 2 * common >= len(layout)]
+def _closest(mapping: SourceMapping, written: Mapping[str, str], siblings: Collection[list[str]]) -> list[str] | None:
+    """The layout that the table has most of, if that is at least half, and it is for the same kind of practitioner."""
+    specs = {name: mapping.specs.get(name, spec_of(target_of(column))) for name, column in written.items()}
+    near = []
+    for layout in mapping.layouts:
+        common = len(specs.keys() & layout)
+        kinds = _kinds(specs.values()), _kinds(map(mapping.specs.__getitem__, layout))
+        is_apart = (all(kinds) and kinds[0].isdisjoint(kinds[1])) or (
+            layout in siblings and set(layout) != specs.keys()
+        )
+        if 2 * common >= len(layout) and not is_apart:
+            near.append((2 * common - len(layout), layout))
     return max(near)[1] if near else None
+
+
+def _kinds(specs: Iterable[str]) -> set[bool]:
+    return {spec == "organization_name" for spec in specs if identity.KEY_PARTS.get(spec) == identity.NAME}
 
 
 def _add_key_parts(

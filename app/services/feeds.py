@@ -1,7 +1,6 @@
 """What every way in shares: fitting the source's mapping to what has come, and holding back what would do harm."""
 
-from collections.abc import Collection, Iterable, Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
@@ -9,17 +8,15 @@ from app.errors import BadInput
 from app.mappers.backend import Backend
 from app.mappers.store import Store
 from app.mappers.stored import Batch
-from app.pipeline.intake import Intake, new_batch
+from app.pipeline.intake import Intake
 from app.pipeline.mappings import mapping_of, save_mapping
 from app.pipeline.naming import Namer, Seen
-from app.records.identity import IDENTIFIER, KEY_PARTS, NAME
+from app.records.identity import IDENTIFYING
 from app.records.layouts import Fit, fit
 from app.records.mapping import Drift, SourceMapping
 from app.records.readers.date_order import check_month_first
-from app.records.readers.feed import Feed
-from app.records.readers.json_records import check_record
-from app.records.readers.rows import Row
-from app.records.sources import Source, check_name
+from app.records.readers.rows import Feed, Row
+from app.records.sources import Source
 from app.records.versions import now, to_text
 from app.services.guard import Guard
 from app.services.sources import reading_again
@@ -50,22 +47,9 @@ def accept(
     return intake
 
 
-def accept_changes(
-    backend: Backend, source_name: str, origin: str, rows: Sequence[dict[str, Any]], deleted_ids: Collection[str]
-) -> Batch:
-    """Records and deletions of one moment, at most one for each id. Returns once they are durable."""
-    source = backend.store.settings_of([check_name(source_name)])[source_name]
-    checked = [check_record(position, row, str(row)) for position, row in enumerate(rows, 1)]
-    columns = list(dict.fromkeys(column for row in rows for column in row))
-    intake = accept(backend, source, Feed(columns, checked, iter(())), checked, new_batch(source_name, origin), None)
-    for record_id in deleted_ids:
-        intake.add_deletion(record_id)
-    return intake.flush()
-
-
 def require_practitioners(table: Feed, mapping: SourceMapping, source: Source) -> None:
     fields = [target.field for column in table.columns if (target := mapping.dialect(source).target_of(column))]
-    if table.sample and not any(KEY_PARTS.get(field, "").startswith((IDENTIFIER, NAME)) for field in fields):
+    if table.sample and IDENTIFYING.isdisjoint(fields):
         raise BadInput(
             "No column was recognised that identifies a practitioner, such as npi, full_name, last_name or "
             f"organization_name. Name one with: masterfile mappings set {source.name} COLUMN=FIELD"

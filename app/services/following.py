@@ -24,19 +24,18 @@ from app.pipeline.failures import outlast
 from app.pipeline.intake import new_batch
 from app.records.following import Bookmark, Change, Round, in_rounds
 from app.records.model import split_ref
-from app.records.readers.feed import Feed
 from app.records.readers.json_records import check_record
+from app.records.readers.rows import Feed
 from app.records.versions import now
 from app.services.feeds import accept
 from app.services.follows import find_follow, open_bookmark
 from app.services.progress import Waiter
+from app.services.snapshots import is_implausible
 
 _PAGE = 2000
 # How long a page in hand is left to its follower, before another takes it over.
 _GRACE_SECONDS = 5.0
 _IDLE_STEP_MICROS = 60_000_000
-# A sweep may delete this share of its source, or this many records, without asking.
-_PLAUSIBLE_SHARE, _FEW = 0.2, 10
 log = logging.getLogger(__name__)
 
 
@@ -130,7 +129,7 @@ class Follower:
         for refs in store.refs_of(self._source):
             absent = store.heads.get([ref for ref in refs if split_ref(ref)[1] not in present])
             missing += [split_ref(ref)[1] for ref, head in absent.items() if head.traits]
-        if not self._force and len(missing) > max(_PLAUSIBLE_SHARE * (len(present) + len(missing)), _FEW):
+        if not self._force and is_implausible(len(missing), len(present) + len(missing)):
             raise Conflict(
                 f"The table has {len(present):,} rows, and lacks {len(missing):,} records of {self._source}. "
                 "To delete those, follow it with --force"

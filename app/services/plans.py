@@ -14,9 +14,8 @@ from app.records.layouts import Fit, fit
 from app.records.mapping import SourceMapping
 from app.records.readers.date_order import check_month_first
 from app.records.readers.delimited import NOT_A_RECORD
-from app.records.readers.feed import Feed
 from app.records.readers.files import read_tables
-from app.records.readers.rows import Row
+from app.records.readers.rows import Feed, Row
 from app.records.sources import Source
 from app.services.feeds import require_practitioners
 
@@ -59,7 +58,8 @@ class Plan:
         self._longer_ids, refusals = array("Q"), []
         for place, table in enumerate(tables_in(files, self.notes)):
             label = f"{table.name}: " if table.name else ""
-            fitted = fit(self.mapping, source, table, look_again=True, forget_missing=accept_drift)
+            siblings = [earlier.fit.layout for earlier in self.tables.values()]
+            fitted = fit(self.mapping, source, table, siblings=siblings, look_again=True, forget_missing=accept_drift)
             try:
                 if taxonomy.HEADER.fit(table.columns):
                     raise BadInput("It is a taxonomy, not a list of practitioners: use `masterfile taxonomy load`")

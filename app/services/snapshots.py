@@ -20,6 +20,10 @@ class Retirement(NamedTuple):
     question: str
 
 
+def is_implausible(retiring: int, total: int) -> bool:
+    return retiring > max(_PLAUSIBLE_SHARE * total, min(_FEW, total / 2))
+
+
 def retirement(store: Store, source: str, plan: Plan, date: int) -> Retirement:
     """A record that speaks for a later date than the snapshot stays."""
     present = np.unique(np.append(np.frombuffer(plan.ids, np.uint64), np.uint64(2**64 - 1)))
@@ -34,7 +38,7 @@ def retirement(store: Store, source: str, plan: Plan, date: int) -> Retirement:
         ]
     total = staying + len(retiring)
     question = f"The snapshot would retire {len(retiring):,} of the {total:,} records of {source}"
-    if len(retiring) > max(_PLAUSIBLE_SHARE * total, min(_FEW, total / 2)):
+    if is_implausible(len(retiring), total):
         return Retirement(retiring, question)
     if retiring and plan.unreadable:
         return Retirement(

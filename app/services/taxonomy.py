@@ -1,7 +1,5 @@
 """Loading the user's NUCC taxonomy file."""
 
-import msgspec
-
 from app.errors import BadInput
 from app.mappers.backend import Backend
 from app.mappers.store import ONLY
@@ -22,5 +20,5 @@ def load_taxonomy(backend: Backend, file: File) -> tuple[int, list[Batch]]:
     sources = [source.name for source in list_sources(store)]
     for name in sources:
         mark_unapplied(store, name)
-    store.write(store.taxonomy.changes({ONLY: msgspec.json.encode(names).decode()}))
+    store.write(store.taxonomy.changes({ONLY: names}))
     return len(names), [batch for name in sources if (batch := read_again(backend, name))]

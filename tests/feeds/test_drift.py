@@ -115,3 +115,11 @@ def test_another_kind_of_table_from_one_source_is_not_drift(masterfile):
     assert (status.new, status.held) == (30, 0)
     assert load(masterfile, rows).unchanged == 30
     assert {(one.npi_active, bool(one.last_name)) for one in masterfile.everyone()} == {(False, True)}
+
+
+def test_the_tables_of_one_file_and_a_list_of_organizations_are_not_drift_either(masterfile):
+    people = roster(8, ids=False)
+    clinics = without(renamed(roster(4, ids=False), "Last Name", "Business Name"), "First Name")
+    for new in (12, 0):
+        statuses = load(masterfile, people[:4], without(people[4:], "DOB")), load(masterfile, clinics)
+        assert (sum(one.new for one in statuses), sum(one.held for one in statuses)) == (new, 0)

@@ -58,7 +58,9 @@ def test_every_fhir_file_loads(masterfile, public_data):
     people = {id for ref, id in ids.items() if ref.startswith("ndjson/Practitioner/")}
     assert len(people) >= 270
     # These roles refer by an NPI that is not valid, so only their names and emails join them.
-    assert len(people & {id for ref, id in ids.items() if ref.startswith("ndjson/PractitionerRole/")}) > 0.95 * len(people)
+    assert len(people & {id for ref, id in ids.items() if ref.startswith("ndjson/PractitionerRole/")}) > 0.95 * len(
+        people
+    )
 
 
 @pytest.mark.both_back_ends

@@ -13,7 +13,8 @@ from app.errors import BadInput
 from app.records.columns import _TARGETS, Dialect
 from app.records.identity import identify
 from app.records.model import Profile
-from app.records.readers.feed import read_feed
+from app.records.readers.feed import read_text_file
+from app.records.readers.header import PRACTITIONERS
 from app.records.standardize import full_names, street_lines
 from app.records.standardize.identifiers import read_dea, read_npi
 from app.records.standardize.profile import Unusable, standardize
@@ -91,7 +92,7 @@ def test_json_is_read_as_it_was_written(raws):
 @given(st.lists(st.sampled_from([*'",\t\n\r{}[]: \0é', "name", "npi", "zip", "name,zip\n"]), max_size=20).map("".join))
 def test_any_text_gives_rows_or_a_message(text):
     with suppress(BadInput):
-        rows = read_feed(io.BytesIO(text.encode()), "delimited", guessed=True).rows
+        rows = read_text_file(io.BytesIO(text.encode()), "any.csv", "utf-8", PRACTITIONERS).rows
         assert all(row.fault or isinstance(row.raw, dict) for row in rows)
 
 

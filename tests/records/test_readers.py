@@ -6,7 +6,8 @@ import pytest
 from app.errors import BadInput, TooLarge
 from app.records import limits
 from app.records.readers.date_order import check_month_first
-from app.records.readers.feed import read_feed
+from app.records.readers.feed import read_feed, read_text_file
+from app.records.readers.header import PRACTITIONERS
 from app.records.readers.rows import Row
 from tests.records.support import rows_of
 
@@ -168,15 +169,19 @@ def test_text_without_a_header(text, message):
         records(text)
 
 
-@pytest.mark.parametrize("guess", ["delimited", "json", "json-lines"])
+def from_file(text, name="roster.csv"):
+    return [row.raw for row in read_text_file(io.BytesIO(text.encode()), name, "utf-8", PRACTITIONERS).rows]
+
+
+@pytest.mark.parametrize("name", ["roster.csv", "roster.json", "roster.jsonl"])
 @pytest.mark.parametrize("text", [JSON_LINES, json.dumps(RECORDS), "\n" + json.dumps(RECORDS, indent=2)])
-def test_json_is_known_by_its_text_whatever_the_file_is_called(text, guess):
-    assert records(text, guess, guessed=True) == RECORDS
+def test_json_is_known_by_its_text_whatever_the_file_is_called(text, name):
+    assert from_file(text, name) == RECORDS
 
 
 def test_other_guesses():
-    assert records(json.dumps(RECORDS[0], indent=2), "delimited", guessed=True) == RECORDS[:1]
-    assert records("[name],[zip]\nMa,1\n", guessed=True) == [{"[name]": "Ma", "[zip]": "1"}]
+    assert from_file(json.dumps(RECORDS[0], indent=2)) == RECORDS[:1]
+    assert from_file("[name],[zip]\nMa,1\n") == [{"[name]": "Ma", "[zip]": "1"}]
 
 
 def test_a_stated_form_is_held_to():

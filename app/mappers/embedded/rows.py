@@ -15,7 +15,7 @@ from app.mappers.store import SPECS
 from app.records.versions import now
 
 _PAGE = 1000
-_STEP_CACHE_KIB = 96 * 1024
+_STEP_CACHE_KIB = 64 * 1024
 
 
 def _create(spec: Spec) -> str:

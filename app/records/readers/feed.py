@@ -13,9 +13,7 @@ from app.records.readers.header import PRACTITIONERS, Expected, twins
 from app.records.readers.json_records import read_items, read_json_lines, split_document, unwrap
 from app.records.readers.labels import identifies
 from app.records.readers.lines import read_lines
-from app.records.readers.rows import SAMPLE, Feed, NoTable, Row, take_sample
-
-__all__ = ["SAMPLE", "Feed", "Format", "read_feed", "read_text_file"]
+from app.records.readers.rows import Feed, NoTable, Row, take_sample
 
 Format = Literal["delimited", "json", "json-lines"]
 _FORMATS: dict[str, Format] = {".json": "json", ".jsonl": "json-lines", ".ndjson": "json-lines"}
@@ -25,14 +23,9 @@ _BLANK = 4096
 _ARRAY = re.compile(r"\[\s*[{\]]")
 
 
-def read_feed(stream: BinaryIO, form: Format, encoding: str = "utf-8", *, guessed: bool = False) -> Feed:
-    """Raises BadInput, here or while `rows` is read, where the text as a whole is at fault.
-
-    A form that was only `guessed`, as from a file's name, gives way to what the text evidently is.
-    """
+def read_feed(stream: BinaryIO, form: Format, encoding: str = "utf-8") -> Feed:
+    """Raises BadInput, here or while `rows` is read, where the text as a whole is at fault."""
     lines = read_lines(stream, encoding, limits.BODY_BYTES)
-    if guessed:
-        form, lines = _evident_form(lines, form)
     if form == "json-lines":
         return _from_lines(lines)
     if form == "json":

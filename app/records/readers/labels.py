@@ -6,10 +6,8 @@ from collections.abc import Iterable
 from stdnum import luhn
 
 from app.records.columns import target_of
+from app.records.identity import IDENTIFYING
 
-_IDENTIFYING = frozenset(
-    {"npi", "full_name", "first_name", "last_name", "organization_name", "license_number", "dea_number", "national_id"}
-)
 # Words that headers use, and that the names of people and places do not.
 _LABEL_WORDS = re.compile(
     r"(?:name|npi|provider|practitioner|licen[cs]e|date|dob|address|city|state|zip|phone|type|number|id|no|status"
@@ -50,7 +48,7 @@ def _label_words(cell: str) -> list[bool]:
 def identifies(cell: str) -> bool:
     """It names a column that says who a row is about."""
     target = target_of(cell[:LABEL_LENGTH])
-    return bool(target and target.field in _IDENTIFYING)
+    return bool(target and target.field in IDENTIFYING)
 
 
 def holds_npi(cells: Iterable[str]) -> bool:

@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from anyascii import anyascii
 
-CACHE = 50_000
+CACHE = 20_000
 
 _MARKUP = re.compile(r"</?(?:a|b|br|div|em|font|i|p|span|strong|sup|u)\b[^<>]*>|\x1b\[[0-9;]*m", re.IGNORECASE)
 _ENTITY = re.compile(r"&(?:amp;){0,3}#?\w{1,32};")
