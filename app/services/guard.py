@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 
 from app.mappers.store import Store
+from app.matching.keys import keys_of
+from app.matching.traits import traits_of
 from app.pipeline.intake import Intake
 from app.records import drift
 from app.records.identity import Identity
@@ -11,6 +13,8 @@ from app.records.layouts import Fit
 from app.records.mapping import Drift
 from app.records.model import make_ref
 from app.records.readers.rows import Row
+
+_HOLDERS = 200
 
 
 class Guard:
@@ -21,8 +25,7 @@ class Guard:
         # By field, why records would lose it.
         self._blanked = {field: f"The column {column!r} is missing" for field, column in fit.lost.items()}
         self.corruption, self._accepts_all = "", accepts_all
-        if fit.lost_key and not accepts_all:
-            self.corruption = f"The column {fit.lost_key[0]!r} is missing, and the records' ids depend on it"
+        self._lost_key = fit.lost_key
         self._reasons: Counter[str] = Counter()
 
     def pass_on(self, rows: Sequence[Row]) -> None:
@@ -33,6 +36,8 @@ class Guard:
             return
         sound = [row for row in rows if not row.fault]
         found = [self._intake.namer.identify(row.raw) for row in sound]
+        if self._lost_key and not self.corruption and self._may_have_twins(sound):
+            self.corruption = f"The column {self._lost_key[0]!r} is missing, and the records' ids depend on it"
         if not self.corruption and len(sound) >= drift.LEAST_ROWS:
             self._look_at(sound, found)
         held = dict.fromkeys(range(len(sound)), self.corruption) if self.corruption else {}
@@ -53,6 +58,17 @@ class Guard:
 
     def drifts(self) -> list[Drift]:
         return [Drift("held", f"{count:,} held: {reason}") for reason, count in self._reasons.items()]
+
+    def _may_have_twins(self, rows: Sequence[Row]) -> bool:
+        """Whether a column that is kept raw may be the missing one, or some rows seem to be stored under other ids."""
+        dialect, prefix = self._intake.namer.dialect, make_ref(self._intake.batch.source, "")
+        sample = [rows[at].raw for at in drift.sample_of(len(rows))]
+        if not all(dialect.target_of(column) for raw in sample for column in raw):
+            return True
+        keys = [keys_of(traits_of(profile)) for raw in sample if (profile := drift.read(raw, dialect))]
+        holders = self._store.alternate_keys.get({key for own in keys for key in own}, _HOLDERS)
+        shared = (Counter(ref for key in own for ref in holders[key] if ref.startswith(prefix)) for own in keys)
+        return any(count > len(own) / 2 for own, counts in zip(keys, shared, strict=True) for count in counts.values())
 
     def _look_at(self, rows: Sequence[Row], found: Sequence[Identity]) -> None:
         harm = drift.harm_in(list(self._changes(rows, found, drift.sample_of(len(rows))).values()))

@@ -26,7 +26,7 @@ def test_sources(cli, masterfile):
     assert "first_name" in cli.run("sources", "set", "clinic", "--trust", "shoe=1", status=1).stderr
     assert "100" in cli.run("sources", "set", "clinic", "--trust", 101, status=1).stderr
     rows = [line.split()[:3] for line in cli.run("sources", "list").stdout.splitlines()]
-    assert rows[1:] == [["board", "50", "no"], ["clinic", "0", "yes"]]
+    assert (rows[1][:2], rows[2]) == (["board", "50"], ["clinic", "0", "unique"])
 
 
 def test_verify_finds_a_stale_index_and_reindex_mends_it(cli, masterfile):

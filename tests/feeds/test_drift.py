@@ -123,3 +123,10 @@ def test_the_tables_of_one_file_and_a_list_of_organizations_are_not_drift_either
     for new in (12, 0):
         statuses = load(masterfile, people[:4], without(people[4:], "DOB")), load(masterfile, clinics)
         assert (sum(one.new for one in statuses), sum(one.held for one in statuses)) == (new, 0)
+
+
+def test_rows_that_have_lost_their_id_are_held_if_they_would_double_stored_records(masterfile):
+    rows = roster(8)
+    load(masterfile, rows[:4])
+    assert load(masterfile, without(rows[3:], "Record ID")).held == 5
+    assert load(masterfile, without(rows[4:], "Record ID")).new == 4

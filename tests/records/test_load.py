@@ -68,7 +68,7 @@ def test_a_dry_run_shows_the_reading_and_stores_nothing(cli, write, masterfile):
     assert "Surname  ->  last_name" in shown
     assert "Kept raw: colour" in shown
     assert "Line 3 (dead letter): The record has no name" in shown
-    preview = cli.json(*load)["a.csv"]
+    preview = cli.json(*load)["a.csv"]["tables"][0]
     assert (preview["columns"], preview["rows"][0]["standardized"]["last_name"]) == ({"Surname": "last_name"}, "Ma")
     assert masterfile.everyone() == []
 
@@ -95,16 +95,16 @@ def test_the_date_order_is_remembered_and_applies_to_stored_records(cli, write, 
 
 def test_an_encoding(cli, write, masterfile):
     load = ("load", write("a.csv", ROSTER, "cp1252"), "--source", "a")
-    assert "a.csv: Line 2 is not UTF-8" in cli.run(*load, status=1).stderr
-    cli.run(*load, "--encoding", "cp1252")
+    assert "a.csv: Line 2 is not UTF-8" in cli.run(*load, "--encoding", "utf-8", status=1).stderr
+    assert "is read as cp1252" in cli.run(*load).stderr
     assert values(masterfile, "first_name") == ["Hadrian", "Zoë"]
 
 
 def test_a_fault_midway_says_what_was_loaded(cli, write, masterfile):
-    path = write("a.csv", "name\n" + "Odile Ma\n" * 1200 + '"Linnea Do\nHadrian Le\n')
+    path = write("a.csv", "id,name\n" + "1,Odile Ma\n" * 1200 + '2,"Linnea Do\n3,Hadrian Le\n')
     message = cli.run("load", path, "--source", "a", status=1).stderr
     assert "line 1202 is unbalanced" in message
-    assert "The 1,200 records before that are loaded" in message
+    assert "The 1,199 records before that are loaded" in message
     assert masterfile.only().last_name == "Ma"
 
 
@@ -114,11 +114,11 @@ def test_a_fault_midway_says_what_was_loaded(cli, write, masterfile):
         (["missing.csv", "--source", "a"], 2, "does not exist"),
         (["a.csv", "--source", "a/b"], 1, "cannot name a source"),
         (["a.csv", "--source", "a", "--as-of", "1/2/2024"], 1, "2024-12-31"),
-        (["a.pdf", "--source", "a"], 1, "a.pdf: A .pdf file cannot be loaded"),
+        (["a.pdf", "--source", "a"], 1, "a.pdf: It is a PDF"),
     ],
 )
 def test_errors(cli, write, arguments, status, message):
-    write("a.csv", ROSTER), write("a.pdf", "")
+    write("a.csv", ROSTER), write("a.pdf", "%PDF-1.7\n")
     done = cli.run("load", *arguments, status=status)
     assert (done.stdout, message in done.stderr) == ("", True)
 

@@ -159,7 +159,7 @@ def test_an_old_snapshot_that_reuses_a_key_or_truncates(postgresql, mirror):
     mirror.catch_up(follower)
     assert mirror.cities() == {"1": "Salem", "2": "Boston"}
     old.execute("TRUNCATE staff; COMMIT")
-    mirror.catch_up(follower)
+    mirror.catch_up(mirror.follower(postgresql, force=True))
     assert mirror.cities() == {}
 
 
@@ -211,7 +211,7 @@ def test_an_extensions_key_in_another_schema_of_a_partitioned_table(postgresql, 
         INSERT INTO "H R".staff VALUES ('a', 'Fenn'), ('B', 'Ma'), ('c', 'Oyelaran'), ('D', 'Reyes')
     """)
     postgresql.install(mode, schema="H R")
-    follower = mirror.follower(postgresql, schema="H R", page_size=1)
+    follower = mirror.follower(postgresql, schema="H R", page_size=1, force=True)
     mirror.catch_up(follower)
     postgresql.run("""UPDATE "H R".staff SET id = CASE id::text WHEN 'a' THEN 'A' ELSE id::text || '2' END""")
     mirror.catch_up(follower)
