@@ -12,7 +12,7 @@ from app.errors import BadInput, Conflict
 
 if TYPE_CHECKING:
     from app.mappers.backend import Backend
-    from app.services.files import Options
+    from app.services.loading import Options
     from app.services.plans import File
     from app.services.previews import Preview
     from app.services.progress import LoadStatus
@@ -54,6 +54,7 @@ def load(
     from app.pipeline.runner import collect_garbage_rarely
     from app.records.sources import check_name
     from app.services import files
+    from app.services.loading import Options
     from app.services.models import training_advice
     from app.services.progress import LoadStatus
     from app.services.records import read_as_of
@@ -63,7 +64,7 @@ def load(
         return yes or (sys.stdin.isatty() and click.confirm(f"{question}. Go on?", err=True))
 
     change = SourceChange(**{setting: value or None for setting, value in settings.items()})
-    options = files.Options(check_name(name), change, read_as_of(as_of), snapshot, accept_drift, agrees)
+    options = Options(check_name(name), change, read_as_of(as_of), snapshot, accept_drift, agrees)
     opened = backend()
     collect_garbage_rarely()
     previews, statuses = {}, []

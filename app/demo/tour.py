@@ -13,6 +13,7 @@ from app.errors import Conflict, NotFound
 from app.mappers.backend import Backend
 from app.services import files, practitioners
 from app.services.keys import create_key, revoke_key
+from app.services.loading import Options
 from app.services.sources import SourceChange, change_source, list_sources
 
 _RECORDS, _SEED = 5000, 1
@@ -37,7 +38,7 @@ def load_feeds(backend: Backend, say: Callable[[str], None]) -> None:
             change_source(backend, name, _SETTINGS[name])
             if not backend.store.last_batches.one(name):
                 with files.open_file(path) as file:
-                    status = files.load(backend, [file], files.Options(name))
+                    status = files.load(backend, [file], Options(name))
                 say(f"Loaded {status.new:,} invented records from {name}")
 
 

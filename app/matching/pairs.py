@@ -13,6 +13,8 @@ from app.matching.traits import Traits
 Mask = NDArray[np.bool_]
 Integers = NDArray[np.int64]
 Floats = NDArray[np.float64]
+# A comparison's levels, best first, each with the pairs that it holds for.
+Levels = dict[str, Mask]
 
 
 def sums(numbers: NDArray[Any], amounts: Floats, size: int = 0) -> Floats:

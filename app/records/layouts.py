@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from app.errors import BadInput
 from app.records import identity
-from app.records.columns import Dialect, RawRecord, plain_name, read_spec, spec_of, target_of
+from app.records.columns import RawRecord, plain_name, read_spec, spec_of, target_of
 from app.records.drift import mostly_valid
 from app.records.fhir import flatten
 from app.records.mapping import Drift, SourceMapping
@@ -156,11 +156,8 @@ def _tell_exclusions(mapping: SourceMapping, source: Source, table: Feed, rows: 
     is_first = not mapping.specs
     if is_first or mapping.exclusions:
         found = recognise(table.columns, rows, [*table.title, table.name], False, {})
-        dated = "exclusion_date" in mostly_valid(
-            rows, Dialect({plain_name(one): spec for one, spec in found.specs.items()})
-        )
         if is_first:
-            mapping.exclusions = found.exclusions and dated
+            mapping.exclusions = found.exclusions
         elif mapping.version and mapping.layouts and not found.exclusions:
             raise BadInput(
                 f"The rows of {source.name} are read as exclusions, and these do not look like any. Load them into "

@@ -5,6 +5,7 @@ from pydantic import Field
 
 from app.rest.operations import Call, Model, Operation
 from app.services import files
+from app.services.loading import Options
 from app.services.plans import File
 from app.services.previews import Preview
 from app.services.progress import LoadStatus
@@ -35,7 +36,7 @@ def upload_file(call: Call) -> Uploaded:
     """
     query, notes = call.query, list[str]()
     as_of = read_as_of(query.as_of)
-    options = files.Options(
+    options = Options(
         call.path["source"],
         as_of=as_of,
         snapshot=query.snapshot,
@@ -48,7 +49,7 @@ def upload_file(call: Call) -> Uploaded:
 
 def preview_file(call: Call) -> Preview:
     """How a file would be read. Nothing is stored."""
-    options = files.Options(call.path["source"], as_of=read_as_of(call.query.as_of), snapshot=call.query.snapshot)
+    options = Options(call.path["source"], as_of=read_as_of(call.query.as_of), snapshot=call.query.snapshot)
     return files.dry_run(call.backend, [_file(call)], options)
 
 

@@ -9,7 +9,7 @@ from msgspec import Struct
 from app.errors import BadInput, NotFound
 from app.golden.model import Practitioner, format_id
 from app.mappers.store import Store
-from app.mappers.stored import Head, Node
+from app.mappers.stored import Node
 from app.matching.comparisons import compare
 from app.matching.evidence import Evidence, evidence_of
 from app.matching.pairs import Pairs, Records
@@ -71,7 +71,7 @@ def explain(store: Store, one: str, other: str) -> Explanation:
     if number == other_number:
         why = _why_linked(store, rules, ours, left, right, score)
     else:
-        why = _why_apart(store, rules, ours, theirs, {ref: heads[ref] for ref in (left, right)}, score)
+        why = _why_apart(store, rules, ours, theirs, (left, right), score)
     evidence = evidence_of(rules.model, compared, best, heads[left].read_profile(), heads[right].read_profile())
     return Explanation(
         left,
@@ -124,7 +124,7 @@ def _path(nodes: Mapping[str, Node], start: str, end: str) -> list[str]:
 
 
 def _why_apart(
-    store: Store, rules: Rules, ours: Sequence[str], theirs: Sequence[str], pair: Mapping[str, Head], score: int
+    store: Store, rules: Rules, ours: Sequence[str], theirs: Sequence[str], pair: tuple[str, str], score: int
 ) -> str:
     if barrier := facts_together(store, ours).barrier(facts_together(store, theirs)):
         return f"Not linked, as {BARRIERS[barrier]}"

@@ -52,8 +52,8 @@ class Plan:
         # By their places in the file.
         self.tables: dict[int, TablePlan] = {}
         self.notes: list[str] = []
-        # For a snapshot: hashes of the rows' ids, and the positions of rows that could not be read.
-        self.ids, self.unreadable = array("Q"), list[int]()
+        # For a snapshot: hashes of the rows' ids, and the first line or table that could not be read.
+        self.ids, self.unread = array("Q"), ""
         self.keyed, self._source, self._snapshot = Seen(), source, snapshot
         self._longer_ids, refusals = array("Q"), []
         for place, table in enumerate(tables_in(files, self.notes)):
@@ -67,6 +67,7 @@ class Plan:
                     require_practitioners(table, fitted.mapping, source)
             except BadInput as refusal:
                 refusals.append(f"{label}{refusal}")
+                self.unread = self.unread or table.name
                 continue
             self.mapping = fitted.mapping
             self.tables[place] = TablePlan(table.name, table.columns, fitted, table.sample[:_SHOWN_ROWS])
@@ -110,6 +111,6 @@ class Plan:
                     self.ids.append(hash_of(found.record_id))
                     if found.keyed:
                         self._longer_ids.append(hash_of(with_digest(found)))
-            elif row.fault != NOT_A_RECORD and len(self.unreadable) < _SHOWN_ROWS:
-                self.unreadable.append(row.position)
+            elif row.fault != NOT_A_RECORD:
+                self.unread = self.unread or f"line {row.position}"
             yield row

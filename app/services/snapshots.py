@@ -40,8 +40,6 @@ def retirement(store: Store, source: str, plan: Plan, date: int) -> Retirement:
     question = f"The snapshot would retire {len(retiring):,} of the {total:,} records of {source}"
     if is_implausible(len(retiring), total):
         return Retirement(retiring, question)
-    if retiring and plan.unreadable:
-        return Retirement(
-            retiring, f"{question}, and line {plan.unreadable[0]}, which cannot be read, may be one of them"
-        )
+    if retiring and plan.unread:
+        return Retirement(retiring, f"{question}, and {plan.unread}, which cannot be read, may hold some of them")
     return Retirement(retiring, "")

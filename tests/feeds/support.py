@@ -5,6 +5,7 @@ import io
 
 from app.demo.people import invent_people
 from app.services import dead_letters, files
+from app.services.loading import Options
 from app.services.mappings import MappingChange, change_mapping, find_mapping
 from app.services.plans import File
 
@@ -47,7 +48,7 @@ def as_file(rows):
 
 
 def load(masterfile, *tables, **options):
-    return files.load(masterfile.backend, [*map(as_file, tables)], files.Options("a", **options), helped=False)
+    return files.load(masterfile.backend, [*map(as_file, tables)], Options("a", **options), helped=False)
 
 
 def correct(masterfile, columns=None, **change):

@@ -5,6 +5,7 @@ import pytest
 
 from app.errors import BadInput, Conflict
 from app.services import files, records
+from app.services.loading import Options
 from app.services.mappings import find_mapping
 from tests.feeds.support import as_csv, as_file, correct, load, roster
 from tests.support import NPIS
@@ -60,7 +61,7 @@ def test_without_an_id_an_edited_row_replaces_its_record_however_the_file_is_sav
     saved[0] |= {"Phone": "617-555-0199", "City": "Salem", "Last Name": rows[0]["Last Name"].upper()}
     status = load(masterfile, saved[::-1])
     assert (status.new, status.changed, len(masterfile.ids())) == (0, 4, 4)
-    preview = files.dry_run(masterfile.backend, [as_file(rows)], files.Options("a")).tables[0]
+    preview = files.dry_run(masterfile.backend, [as_file(rows)], Options("a")).tables[0]
     assert {"NPI", "Last Name"} <= set(preview.key_columns)
     assert f"a/{preview.rows[0].record_id}" in masterfile.ids()
 

@@ -5,12 +5,13 @@ import csv
 import pytest
 
 from app.services import files
+from app.services.loading import Options
 from app.services.taxonomy import load_taxonomy
 
 
 def load(masterfile, path, source="a"):
     with files.open_file(path) as file:
-        return files.load(masterfile.backend, [file], files.Options(source))
+        return files.load(masterfile.backend, [file], Options(source))
 
 
 def test_every_exclusion_list_gives_a_record_with_an_exclusion_for_each_of_its_rows(masterfile, public_data):

@@ -1,13 +1,13 @@
 import pytest
 
-from app.services import files
+from app.services import loading
 from tests.feeds.support import load, roster
 
 
 @pytest.fixture
 def interrupted(masterfile, monkeypatch):
     """A file of 25 rows, of which two lots of 10 were accepted."""
-    monkeypatch.setattr(files, "TURN_RECORDS", 10)
+    monkeypatch.setattr(loading, "TURN_RECORDS", 10)
 
     def crash(rows):
         if rows == 20:

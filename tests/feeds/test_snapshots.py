@@ -2,6 +2,7 @@ import pytest
 
 from app.errors import Conflict
 from app.services import files
+from app.services.loading import Options
 from tests.feeds.support import as_csv, as_file, load, renamed, roster
 
 YEAR = 365 * 86_400_000_000
@@ -14,7 +15,7 @@ def test_a_snapshot_retires_what_it_lacks_and_a_later_one_brings_it_back(masterf
     masterfile.push("other", {"record_id": "r0", "last_name": "Ashgrove"})
     load(masterfile, rows, snapshot=True)
     before = masterfile.ids()
-    assert files.dry_run(masterfile.backend, [as_file(rows[3:])], files.Options("a", snapshot=True)).would_retire == 3
+    assert files.dry_run(masterfile.backend, [as_file(rows[3:])], Options("a", snapshot=True)).would_retire == 3
     assert load(masterfile, rows[3:], snapshot=True, as_of=50 * YEAR).retired == 3
     assert len(masterfile.ids()) == 18
     assert load(masterfile, rows, snapshot=True, as_of=51 * YEAR).new == 3
