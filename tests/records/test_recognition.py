@@ -35,6 +35,8 @@ def test_a_fields_own_name_means_it(field):
         ({"Date": DATES}, "Sanctioned providers", True),
         ({"Date": DATES, "Status": ["Excluded", "Suspended"] * 3}, "", True),
         ({"Termination Date": DATES}, "Terminations", True),
+        ({"Effective Date": DATES, "Reason for Exclusion": ["Fraud"] * 6}, "", True),
+        ({"Effective Date": DATES, "Reason for Exclusion": ["Fraud", *["Not excluded"] * 5]}, "", False),
         ({"Date of Exclusion": FEW}, "", False),
         ({"Date of Exclusion": FEW}, "Exclusions", False),
         ({"Date of Exclusion": DATES[:1]}, "", False),
@@ -125,3 +127,9 @@ def test_any_table_gets_specs_that_a_user_could_type_and_that_stay(columns, excl
     known = {plain_name(column): spec for column, spec in found.specs.items()}
     again = recognise(columns, rows[::-1], (), not exclusions, known)
     assert (again.specs, again.doubts) == (found.specs, {})
+
+
+def test_an_owner_is_not_taken_for_the_one_who_is_excluded():
+    rows = [{"Excluded Entity": name, "Ownership": owner} for name, owner in zip(NAMES, NAMES[::-1], strict=True)]
+    specs = recognise(list(rows[0]), rows, [], True, {}).specs
+    assert specs == {"Excluded Entity": "person_or_organization", "Ownership": ""}

@@ -40,6 +40,9 @@ def are_exclusions(draft: Draft, title: Sequence[str]) -> bool:
         if column.field in ("", "exclusion_type") and _names_actions(column, rows, column in barring):
             return True
     starts = [column for column in _starts(draft) if count(column.values, is_day) >= rows]
+    reasons = [one for one in barring if not {"reason", "basis"}.isdisjoint(one.words)]
+    if starts and any(count(one.values, lambda value: not value.lower().startswith("no")) >= rows for one in reasons):
+        return True
     # Only a bar is lifted by reinstatement, unless the table is a board's.
     if starts and draft.of("reinstatement_date") and not _is_roster(draft):
         return True
