@@ -2,6 +2,8 @@
 
 import pytest
 
+from tests.servers import namespace
+
 # The sources with one record per person, and the fewest wrong pairs that Splink makes when tuned with the truth.
 SETS = {
     "obgyn": ({"medicare_2013", "medicare_2018", "medicare_2023", "registry"}, 613),
@@ -10,9 +12,23 @@ SETS = {
 }
 
 
-@pytest.mark.both_back_ends
-@pytest.mark.parametrize("name", SETS)
-def test_the_built_in_model_is_precise_and_a_trained_one_beats_splink(cli, public_data, name):
+@pytest.fixture
+def variables(back_end, tmp_path):
+    """On the cluster, a namespace of its own: emptying the shared one of so much would leave it full of tombstones."""
+    if back_end == "embedded":
+        yield {"MASTERFILE_BACKEND": "embedded", "MASTERFILE_DATA": str(tmp_path / "data")}
+    else:
+        with namespace() as own:
+            yield own
+
+
+@pytest.mark.parametrize(
+    ("back_end", "name"),
+    [*(("embedded", name) for name in SETS), pytest.param("cluster", "nppes-dac", marks=pytest.mark.cluster)],
+)
+def test_the_built_in_model_is_precise_and_a_trained_one_beats_splink(cli, public_data, back_end, name):
+    if back_end == "cluster":
+        cli.start("worker")
     unique, splink = SETS[name]
     truth = public_data / "match" / name / "truth.csv"
     for path in sorted(set(truth.parent.glob("*.csv")) - {truth}):
