@@ -8,22 +8,12 @@ from app.mappers.store import ONLY, Store
 from app.records.mapping import SourceMapping
 from app.records.versions import now
 
-# Each source's version, only so that one request can ask for its row and the next version together.
-_last_seen: dict[str, int] = {}
-
 
 def mappings_of(store: Store, names: Collection[str]) -> dict[str, SourceMapping]:
     """The row under a source's own name is only where to start: it is written second, and may be behind."""
-    asked = {*names, *(f"{name}/{_last_seen.get(name, 0) + 1}" for name in names)}
-    rows = store.mappings.get(asked)
-    found = {name: rows.get(name) or SourceMapping() for name in names}
-    for name in names:
-        while True:
-            key = f"{name}/{found[name].version + 1}"
-            if not (later := rows.get(key) if key in asked else store.mappings.one(key)):
-                break
-            found[name] = later
-        _last_seen[name] = found[name].version
+    found = {name: SourceMapping() for name in names} | store.mappings.get(names)
+    while later := store.mappings.get([f"{name}/{mapping.version + 1}" for name, mapping in found.items()]):
+        found |= {key.partition("/")[0]: mapping for key, mapping in later.items()}
     return found
 
 

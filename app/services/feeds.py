@@ -48,7 +48,7 @@ def accept(
 
 
 def require_practitioners(table: Feed, mapping: SourceMapping, source: Source) -> None:
-    fields = [target.field for column in table.columns if (target := mapping.dialect(source).target_of(column))]
+    fields = [target.field for target in map(mapping.dialect(source).target_of, table.columns) if target]
     if table.sample and IDENTIFYING.isdisjoint(fields):
         raise BadInput(
             "No column was recognised that identifies a practitioner, such as npi, full_name, last_name or "
