@@ -4,15 +4,15 @@ from functools import partial
 
 from app.agents.context import Context
 from app.agents.feeding import Messages, add_agent
-from app.pipeline.activity import name_of, save_windows
 from app.pipeline.letters import decode_all
 from app.pipeline.messages import Observed
-from app.tables.activity import ActivityTable
+from app.pipeline.traffic import name_of, save_windows
+from app.tables.traffic import TrafficTable
 
 
 def register(context: Context) -> None:
     backend, store = context.backend, context.backend.store
-    table = ActivityTable(context.app)
+    table = TrafficTable(context.app)
 
     async def handle(messages: Messages) -> None:
         observed = await context.run(partial(decode_all, backend, [body for _, body in messages], Observed))

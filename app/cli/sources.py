@@ -65,11 +65,11 @@ def set_(name: str, trust: tuple[str, ...], as_json: bool, **settings: bool | st
 @click.argument("name")
 @click.option("--hours", default=24, show_default=True, type=click.IntRange(1, 24 * 31))
 @json_option
-def activity(name: str, hours: int, as_json: bool) -> None:
+def traffic(name: str, hours: int, as_json: bool) -> None:
     """Show a source's counts and fill rates, hour by hour."""
-    from app.services.activity import activity_of
+    from app.services.traffic import traffic_of
 
-    found = activity_of(backend().store, name, hours)
+    found = traffic_of(backend().store, name, hours)
     if as_json:
         print_json(found)
         return

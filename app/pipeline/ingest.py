@@ -14,11 +14,11 @@ from app.mappers.store import Store, part_name, shelf_of
 from app.mappers.stored import NULL, DeadLetter, Head, Stage, Tally, Version
 from app.matching.keys import keys_of
 from app.matching.traits import traits_of
-from app.pipeline.activity import count_fields, filled_fields
 from app.pipeline.failures import ATTEMPTS, isolate
 from app.pipeline.letters import close_letters, file_letters, letter_id
 from app.pipeline.mappings import mappings_of, taxonomy_names
 from app.pipeline.messages import Entry, Observation, Parcel, Stored, decode, encode
+from app.pipeline.traffic import count_fields, filled_fields
 from app.records.model import make_ref
 from app.records.standardize.profile import Unusable, standardize
 from app.records.taxonomy import add_names

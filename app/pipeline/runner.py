@@ -13,7 +13,6 @@ from pathlib import Path
 
 from app.mappers.backend import Backend
 from app.mappers.log import TOPICS, Message, Queue, Topic, Work
-from app.pipeline.activity import observe
 from app.pipeline.failures import outlast
 from app.pipeline.group import Grouper
 from app.pipeline.ingest import ingest
@@ -21,6 +20,7 @@ from app.pipeline.letters import decode_all
 from app.pipeline.link import link
 from app.pipeline.messages import Grouped, Parcel, Stored, encode
 from app.pipeline.publish import publish
+from app.pipeline.traffic import observe
 
 # Larger turns spread the cost of a commit; smaller ones use less memory, and keep a single record waiting less.
 TURN_RECORDS = 5000

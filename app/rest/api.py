@@ -10,7 +10,6 @@ import falcon.asgi
 
 from app.mappers.backend import Backend
 from app.rest import (
-    activity,
     changes,
     dead_letters,
     eligibility,
@@ -28,6 +27,7 @@ from app.rest import (
     screening,
     sources,
     stewards,
+    traffic,
     uploads,
 )
 from app.rest.auditing import Ticker
@@ -56,7 +56,7 @@ OPERATIONS = [
     *sources.OPERATIONS,
     *mappings.OPERATIONS,
     *uploads.OPERATIONS,
-    *activity.OPERATIONS,
+    *traffic.OPERATIONS,
     *findings.OPERATIONS,
     *dead_letters.OPERATIONS,
     *events.OPERATIONS,

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from app.golden.checks import CheckFinding
 from app.golden.source_checks import Delivery
 from app.mappers.store import Store, window_name
-from app.pipeline.activity import HOUR
 from app.pipeline.batch_lists import latest_batches
+from app.pipeline.traffic import HOUR
 from app.records.versions import DAY, now, to_datetime, to_text
 from app.services.letter_groups import list_groups
 from app.services.progress import BatchStatus, status_of

@@ -5,8 +5,8 @@ import secrets
 
 import pytest
 
-from app.pipeline.activity import HOUR, observe
 from app.pipeline.messages import Observation
+from app.pipeline.traffic import HOUR, observe
 from app.records.versions import now
 from tests.checks.support import listed
 from tests.support import eventually

@@ -54,7 +54,7 @@ def test_killed_workers_lose_nothing_and_the_result_is_the_embedded_one(cli, bac
 
     # Though a worker that held the table died, each record is counted once.
     def counted():
-        hours = client.get("/v1/sources/registry/activity").raise_for_status().json()["hours"]
+        hours = client.get("/v1/sources/registry/traffic").raise_for_status().json()["hours"]
         return sum(hour["stored"] for hour in hours)
 
     eventually(lambda: counted() == sum(sample.source == "registry" for sample in samples))

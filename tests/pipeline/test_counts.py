@@ -9,9 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from app.mappers.stored import DeadLetter, Window
-from app.pipeline.activity import HOUR, save_windows
 from app.pipeline.letter_shelves import count_open, group_of
 from app.pipeline.letters import close_letters, file_letters, letter_id
+from app.pipeline.traffic import HOUR, save_windows
 from app.records.versions import now
 from app.services import records, reviews, trends
 from app.services.letter_groups import Members, list_groups

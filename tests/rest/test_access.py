@@ -34,7 +34,7 @@ ALLOWED = {
     "list_findings": "steward admin",
     "list_sources": "reader steward admin",
     "get_source": "feed reader steward admin",
-    "get_activity": "feed reader steward admin",
+    "get_traffic": "feed reader steward admin",
     "change_source": "admin",
     "list_dead_letters": "feed steward admin",
     "get_dead_letter": "feed steward admin",

@@ -25,7 +25,7 @@ class Topics(NamedTuple):
     grouped: str
     observations: str
     # Faust chooses this name, from the app's and the table's.
-    activity_changelog: str
+    traffic_changelog: str
     dead_letters: str
     changes: str
     events: str
@@ -52,7 +52,7 @@ class Topics(NamedTuple):
             self.linked: (1, kept),
             self.grouped: (lanes, kept),
             self.observations: (1, running | {"cleanup.policy": "delete"}),
-            self.activity_changelog: (1, running | {"cleanup.policy": "compact,delete", "segment.ms": _DAY_MS // 24}),
+            self.traffic_changelog: (1, running | {"cleanup.policy": "compact,delete", "segment.ms": _DAY_MS // 24}),
             self.dead_letters: (1, kept),
             # Not compacted: a stale publisher's late message would be the one that is kept.
             self.changes: (lanes, running | {"cleanup.policy": "delete"}),

@@ -15,7 +15,7 @@ from app.matching.comparisons import LEVELS
 from app.matching.likeness import are_unlike
 from app.matching.rules import Rules
 from app.matching.traits import Traits, traits_of
-from app.pipeline.activity import filled_fields
+from app.pipeline.traffic import filled_fields
 from app.records.model import Exclusion, OtherName, Profile
 from app.records.standardize.text import words
 from app.services.matches import Candidate, Ranking, rank

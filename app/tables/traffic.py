@@ -4,15 +4,15 @@ import faust
 import msgspec
 
 from app.mappers.stored import Window
-from app.pipeline.activity import HOUR, added, name_of
 from app.pipeline.messages import Observation
+from app.pipeline.traffic import HOUR, added, name_of
 
 _KEPT_SECONDS = 2 * 86_400
 
 
-class ActivityTable:
+class TrafficTable:
     def __init__(self, app: faust.App) -> None:
-        table = app.Table("activity", partitions=1, default=dict)
+        table = app.Table("traffic", partitions=1, default=dict)
         # A message carries its step's time, so it falls in that step's window however late it is read.
         self._table = table.tumbling(HOUR // 1_000_000, expires=_KEPT_SECONDS).relative_to_stream()
 

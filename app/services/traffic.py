@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from app.mappers.store import Store, window_name
-from app.pipeline.activity import HOUR
+from app.pipeline.traffic import HOUR
 from app.records.versions import now, to_text
 from app.services.sources import find_source
 
@@ -18,16 +18,16 @@ class Hour(Struct):
     fill_rates: dict[str, float]
 
 
-class Activity(Struct):
+class Traffic(Struct):
     source: str
     # Newest first. Hours in which nothing was processed are left out.
     hours: list[Hour]
 
 
-def activity_of(store: Store, source: str, hours: int) -> Activity:
+def traffic_of(store: Store, source: str, hours: int) -> Traffic:
     find_source(store, source)
     windows = store.windows.get([window_name(source, now() // HOUR - back) for back in range(hours)])
-    return Activity(
+    return Traffic(
         source,
         [
             Hour(

@@ -4,8 +4,8 @@ import secrets
 
 import pytest
 
-from app.pipeline.activity import HOUR, added
 from app.pipeline.messages import Observation
+from app.pipeline.traffic import HOUR, added
 from tests.support import NPIS, eventually
 
 
@@ -17,11 +17,11 @@ def test_users_read_counts_and_fill_rates(masterfile, cli):
     masterfile.push(source, *rows)
 
     def totals():
-        hours = cli.json("sources", "activity", source)["hours"]
+        hours = cli.json("sources", "traffic", source)["hours"]
         return [sum(hour[count] for hour in hours) for count in ("stored", "dead_lettered")]
 
     eventually(lambda: totals() == [4, 1])
-    assert "first_name=50% last_name=100% npi=50%" in cli.run("sources", "activity", source).stdout
+    assert "first_name=50% last_name=100% npi=50%" in cli.run("sources", "traffic", source).stdout
 
 
 def test_an_observation_delivered_again_counts_once():
