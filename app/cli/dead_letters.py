@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from app.mappers.stored import DeadLetter
     from app.services.dead_letters import Status
 
-_STAGES = ["read", "drift", "validate", "standardize", "match", "consolidate"]
+_STAGES = ["read", "drift", "validate", "standardize", "match", "consolidate", "activity"]
 
 
 def _filters(command: Callable[..., None]) -> Callable[..., None]:

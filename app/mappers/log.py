@@ -6,8 +6,11 @@ from contextlib import AbstractContextManager
 from typing import Literal, NamedTuple
 
 # Named for what their messages hold: records as accepted, records that are stored, and groups that have changed.
-Topic = Literal["records", "stored", "grouped"]
+Topic = Literal["records", "stored", "grouped", "activity"]
 TOPICS: tuple[Topic, ...] = ("records", "stored", "grouped")
+# Claims and the like pass through none of those, but through a topic of their own, with one lane.
+ALL_TOPICS: tuple[Topic, ...] = (*TOPICS, "activity")
+Entrance = Literal["records", "activity"]
 
 
 class Message(NamedTuple):
@@ -40,8 +43,8 @@ class Log(ABC):
         """All of a record's versions travel in one lane, which one worker has at a time."""
 
     @abstractmethod
-    def append(self, messages: Sequence[Message]) -> None:
-        """Adds to the first topic, and blocks until all are durable. After Unavailable, any may yet be delivered."""
+    def append(self, messages: Sequence[Message], topic: Entrance = "records") -> None:
+        """Blocks until all are durable. After Unavailable, any may yet be delivered."""
 
     @abstractmethod
     def announce(self, letters: Sequence[tuple[str, bytes]]) -> None:
@@ -80,7 +83,7 @@ class Queue(Log):
 
     @abstractmethod
     def waiting(self) -> list[Topic]:
-        """The topics that have messages, first topic first."""
+        """Those of TOPICS that have messages, first topic first."""
 
     @abstractmethod
     def turn(self, topic: Topic, wait: bool) -> AbstractContextManager[bool]:

@@ -78,6 +78,8 @@ SPECS = {
         Spec("audit_head", "name", str, "table"),
         Spec("audit_segments", "number", int, "table"),
         Spec("audit_terms", "term", str, "set"),
+        # Written by a step that takes in activity, or ties it to practitioners.
+        Spec("activity_state", "name", str, "table"),
         # Written by any worker.
         Spec("practitioners", "id", int, "fenced"),
         Spec("editions", "id", str, "list"),
@@ -116,6 +118,9 @@ SPECS = {
         Spec("audit_shelves", "shelf", str, "list", control=True),
         Spec("audit_sent", "name", str, "fenced", control=True),
         Spec("stalls", "name", str, "table", control=True),
+        Spec("activity_secrets", "name", str, "table", control=True),
+        Spec("activity_loads", "digest", str, "table", control=True),
+        Spec("scenarios", "name", str, "table", control=True),
         Spec("users", "name", str, "table", control=True),
         Spec("tickets", "hash", str, "table", control=True),
         Spec("api_keys", "hash", str, "table", control=True),

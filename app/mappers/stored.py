@@ -17,7 +17,7 @@ NULL = Raw(b"null")
 _decode_profile = json.Decoder(Profile).decode
 Role = Literal["feed", "reader", "steward", "admin"]
 StaffRole = Literal["reader", "steward", "admin"]
-Stage = Literal["read", "drift", "validate", "standardize", "match", "consolidate"]
+Stage = Literal["read", "drift", "validate", "standardize", "match", "consolidate", "activity"]
 EventType = Literal["created", "updated", "merged", "split", "deleted"]
 
 

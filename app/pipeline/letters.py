@@ -68,7 +68,7 @@ def read_letter(letter: DeadLetter, dialect: Dialect) -> tuple[str, tuple[Profil
 
 def _entries(store: Store, letters: Iterable[DeadLetter]) -> Entries:
     """So that eligibility finds them. The record of a later stage's letter is stored, and found like any other."""
-    letters = [letter for letter in letters if letter.origin not in ("store", "log")]
+    letters = [letter for letter in letters if letter.origin not in ("store", "log") and letter.stage != "activity"]
     sources = store.settings_of({letter.source for letter in letters})
     dialects = {name: one.dialect(sources[name]) for name, one in mappings_of(store, sources).items()}
     return joined(

@@ -9,7 +9,7 @@ from filelock import FileLock, Timeout
 
 from app.errors import Unavailable
 from app.mappers.embedded.database import Database
-from app.mappers.log import TOPICS, Backlog, Message, Queue, Topic, Work
+from app.mappers.log import ALL_TOPICS, TOPICS, Backlog, Entrance, Message, Queue, Topic, Work
 from app.records import limits
 
 _MIGRATIONS = [
@@ -35,11 +35,11 @@ class SqliteQueue(Queue):
     def lanes(self) -> int:
         return 1
 
-    def append(self, messages: Sequence[Message]) -> None:
+    def append(self, messages: Sequence[Message], topic: Entrance = "records") -> None:
         with self._database.writing() as connection:
-            if _end(connection, "records", "max") - _end(connection, "records", "min") > limits.BACKLOG_RECORDS:
+            if _end(connection, topic, "max") - _end(connection, topic, "min") > limits.BACKLOG_RECORDS:
                 raise Unavailable(f"More than {limits.BACKLOG_RECORDS:,} records are waiting for a worker")
-            _add(connection, "records", messages)
+            _add(connection, topic, messages)
 
     def announce(self, letters: Sequence[tuple[str, bytes]]) -> None:
         """The store's table is the only place that dead letters go."""
@@ -50,7 +50,9 @@ class SqliteQueue(Queue):
             "FROM messages WHERE topic = :topic"
         )
         with self._database.reading() as connection:
-            return [Backlog(topic, 0, *connection.execute(query, {"topic": topic}).fetchall()[0]) for topic in TOPICS]
+            return [
+                Backlog(topic, 0, *connection.execute(query, {"topic": topic}).fetchall()[0]) for topic in ALL_TOPICS
+            ]
 
     def waiting(self) -> list[Topic]:
         # One statement, so that a message moving between topics is seen in one of them.

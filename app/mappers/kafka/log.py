@@ -10,7 +10,7 @@ from kafka.admin import OffsetSpec
 from app.errors import BadInput, Unavailable
 from app.lots import by_size
 from app.mappers.kafka.topics import Topics, client_options, outages
-from app.mappers.log import Backlog, Log, Message
+from app.mappers.log import Backlog, Entrance, Log, Message
 from app.settings import Settings
 
 # kafka-python has no limit of its own on what it holds for a broker that is away.
@@ -48,8 +48,8 @@ class KafkaLog(Log):
             if missing := {name: definition for name, definition in definitions.items() if name not in present}:
                 admin.create_topics(missing, wait_for_metadata=True)
 
-    def append(self, messages: Sequence[Message]) -> None:
-        self._send(self.topics.records, [(message.lane, None, message.body) for message in messages])
+    def append(self, messages: Sequence[Message], topic: Entrance = "records") -> None:
+        self._send(getattr(self.topics, topic), [(message.lane, None, message.body) for message in messages])
 
     def announce(self, letters: Sequence[tuple[str, bytes]]) -> None:
         self._send(self.topics.dead_letters, [(0, id.encode(), body) for id, body in letters])
@@ -112,7 +112,8 @@ class KafkaLog(Log):
             self._admin.close()
 
     def _partitions(self) -> dict[str, list[TopicPartition]]:
-        counts = {topic: 1 if topic == self.topics.linked else self.lanes for topic in self.topics.stages}
+        single = self.topics.linked, self.topics.activity
+        counts = {topic: 1 if topic in single else self.lanes for topic in self.topics.stages}
         return {topic: [TopicPartition(topic, number) for number in range(count)] for topic, count in counts.items()}
 
     def _committed(self, admin: KafkaAdminClient, partitions: list[TopicPartition]) -> dict[TopicPartition, int]:

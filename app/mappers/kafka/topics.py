@@ -23,6 +23,7 @@ class Topics(NamedTuple):
     records: str
     linked: str
     grouped: str
+    activity: str
     observations: str
     # Faust chooses this name, from the app's and the table's.
     traffic_changelog: str
@@ -36,8 +37,8 @@ class Topics(NamedTuple):
 
     @property
     def stages(self) -> tuple[str, ...]:
-        """In the order that a record passes them."""
-        return self.records, self.linked, self.grouped
+        """In the order that a record passes them, and then the one that claims take."""
+        return self.records, self.linked, self.grouped, self.activity
 
     def definitions(self, lanes: int, replicas: int) -> dict[str, dict[str, Any]]:
         """Nothing on its way to the store expires: Kafka would delete it whether or not it had been read."""
@@ -51,6 +52,7 @@ class Topics(NamedTuple):
             self.records: (lanes, kept),
             self.linked: (1, kept),
             self.grouped: (lanes, kept),
+            self.activity: (1, kept),
             self.observations: (1, running | {"cleanup.policy": "delete"}),
             self.traffic_changelog: (1, running | {"cleanup.policy": "compact,delete", "segment.ms": _DAY_MS // 24}),
             self.dead_letters: (1, kept),
