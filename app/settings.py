@@ -1,13 +1,16 @@
 """Settings, from MASTERFILE_* variables and then masterfile.toml in the working folder."""
 
 import tomllib
+from decimal import Decimal
 from pathlib import Path
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, FilePath, PositiveInt, SecretStr, ValidationError, model_validator
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict, TomlConfigSettingsSource
 
 from app.errors import BadInput
+
+Limit = Annotated[Decimal, Field(ge=0, max_digits=12, decimal_places=2)]
 
 
 class Settings(BaseSettings):
@@ -23,6 +26,16 @@ class Settings(BaseSettings):
     log_level: Literal["info", "warning", "error"] = "warning"
     # The folder of the audit trail's Parquet files. By default, "archive" in the data folder.
     audit_archive: Path | None = None
+
+    # A folder, or a URI such as s3://bucket/path, for the files of activity. By default, "activity" in the data folder.
+    activity_store: str = ""
+    # What one process may use to take in or query activity.
+    activity_memory_mb: int = Field(2048, ge=512)
+    # A payment is reportable from the first, and any is once a year's from one payer are above the second.
+    spend_payment_limit: Limit = Decimal(10)
+    spend_annual_limit: Limit = Decimal(100)
+    # The same two, for each year that has its own.
+    spend_limits: dict[int, tuple[Limit, Limit]] = {}
 
     # The keyspace, the consumer group, and the start of the topics' and the index's names.
     namespace: str = Field("masterfile", pattern=r"^[a-z][a-z0-9_]{0,39}$")

@@ -15,7 +15,7 @@ import mode
 import uvloop
 from faust.auth import Credentials
 
-from app.agents import grouper, observer, publisher, records
+from app.agents import activity, grouper, observer, publisher, records
 from app.agents.context import Context
 from app.errors import Unavailable
 from app.mappers.backend import Backend
@@ -24,7 +24,7 @@ from app.mappers.kafka.topics import MESSAGE_BYTES, tls_context
 from app.pipeline.failures import outlast
 from app.settings import Settings
 
-AGENTS = (records.register, grouper.register, publisher.register, observer.register)
+AGENTS = (records.register, grouper.register, publisher.register, observer.register, activity.register)
 _START_SECONDS = 120
 _STOP_SECONDS = 25
 _TRIM_SECONDS = 3600

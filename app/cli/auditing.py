@@ -19,6 +19,7 @@ from app.services.audit.visits import Visit, current
 _READING = {
     *("search", "show", "versions", "history", "changes", "related", "explain", "match", "findings", "where"),
     *("eligibility", "answers", "screen", "verify", "events", "events sql"),
+    *("activity report", "activity leads", "activity spend"),
     # There may be no store yet.
     "init",
 }

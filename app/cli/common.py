@@ -55,7 +55,9 @@ def caller() -> str:
 def print_json(value: object) -> None:
     import msgspec
 
-    text = msgspec.json.format(msgspec.json.encode(value)).decode()
+    from app.services.extracts.text import encode_json
+
+    text = msgspec.json.format(encode_json(value)).decode()
     # JSON lets through some controls that a terminal obeys. As escapes, they are the same JSON.
     text = re.sub(r"[^\n -~]", lambda one: one[0] if one[0].isprintable() else json.dumps(one[0])[1:-1], text)
     click.echo(text.encode())

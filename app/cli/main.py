@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from app.cli import (
+    activity,
     changes,
     dead_letters,
     eligibility,
@@ -75,6 +76,7 @@ for module in (
     exports,
     relations,
     screening,
+    activity,
     models,
     explaining,
     stewards,

@@ -10,6 +10,7 @@ import click
 
 from app.cli.common import backend, say
 
+_STOP_SECONDS = 10
 _port_option = click.option("--port", default=8000, show_default=True, type=click.IntRange(0, 65535))
 
 
@@ -36,24 +37,28 @@ def serve(host: str, port: int, workers: int) -> None:
 @click.option("--until-input-ends", is_flag=True, hidden=True)
 def worker(until_input_ends: bool) -> None:
     """Run the pipeline, until interrupted."""
+    from app.activity.hooks import work_until
     from app.errors import Unavailable
     from app.mappers.log import Queue
     from app.pipeline.runner import Runner, collect_garbage_rarely
 
     opened = backend()
     collect_garbage_rarely()
+    stop = threading.Event()
+    activity = threading.Thread(target=work_until, args=[opened, stop], daemon=True)
+    activity.start()
     if not isinstance(opened.log, Queue):
         from app.agents.worker import run
 
         run(opened)
         return
-    stop = threading.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: stop.set())
     if until_input_ends:
         threading.Thread(target=_stop_when_input_ends, args=[stop], daemon=True).start()
     with suppress(Unavailable):  # raised only once stopping
         Runner(opened, opened.log).work_until(stop)
+    activity.join(_STOP_SECONDS)
 
 
 def _stop_when_input_ends(stop: threading.Event) -> None:

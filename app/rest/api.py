@@ -10,6 +10,7 @@ import falcon.asgi
 
 from app.mappers.backend import Backend
 from app.rest import (
+    activity,
     changes,
     dead_letters,
     eligibility,
@@ -57,6 +58,7 @@ OPERATIONS = [
     *mappings.OPERATIONS,
     *uploads.OPERATIONS,
     *traffic.OPERATIONS,
+    *activity.OPERATIONS,
     *findings.OPERATIONS,
     *dead_letters.OPERATIONS,
     *events.OPERATIONS,

@@ -24,6 +24,7 @@ from app.services.audit.visits import current
 # An operation that is in none of these is audited in full: a GET before it is answered, and any other also before it
 # is begun. These change nothing, though they are not GETs.
 _READING = {"match_record", "fhir_match", "fhir_search_by_form", "screen_roster", "preview_file", "check_eligibility"}
+_READING |= {"ask_what_if"}
 # The events of these are in the very write that makes their batch or answers durable: see Trail.
 _PUSHING, _ANSWERING = {"push_records", "delete_record"}, {"get_eligibility", "ask_eligibility"}
 # These are polled, and say nothing of anybody. Only their refusals are recorded.

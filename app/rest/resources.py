@@ -9,7 +9,6 @@ from functools import partial
 from typing import Any
 
 import falcon
-import msgspec
 from falcon.asgi import Request, Response
 from pydantic import BaseModel, ValidationError
 
@@ -35,6 +34,7 @@ from app.rest.operations import (
 from app.rest.problems import status_of
 from app.search.query import parse
 from app.services.audit.trail import Trail
+from app.services.extracts.text import encode_json
 from app.services.keys import authenticate
 from app.settings import describe
 
@@ -248,4 +248,4 @@ def _next_chunk(chunks: Iterator[bytes]) -> bytes | None:
 
 
 def _encode(result: object) -> bytes:
-    return result.model_dump_json().encode() if isinstance(result, BaseModel) else msgspec.json.encode(result)
+    return result.model_dump_json().encode() if isinstance(result, BaseModel) else encode_json(result)

@@ -14,6 +14,7 @@ from app.lots import in_lots
 from app.mappers.backend import Backend
 from app.mappers.store import Store
 from app.mappers.stored import Batch, DeadLetter, Stage
+from app.pipeline.activity import activity
 from app.pipeline.intake import Intake
 from app.pipeline.letters import close_letters, reopen_letter
 from app.pipeline.naming import Seen
@@ -119,7 +120,11 @@ def replay_one(backend: Backend, letter: DeadLetter, correction: dict[str, Any] 
     """`correction` replaces the whole record. A discarded letter may be replayed too."""
     if letter.origin == "log" and correction is not None:
         raise Conflict(f"The dead letter {letter.id} came from no source: push the record to its source instead")
-    intake = ReplayIntake(backend, check_not_replayed(letter).source)
+    if check_not_replayed(letter).stage == "activity":
+        if letter.status == "discarded":
+            reopen_letter(backend.store, letter)
+        return activity().replay(backend, [letter], correction)
+    intake = ReplayIntake(backend, letter.source)
     letter = _dated_as_stored(backend.store, letter)
     if correction is None:
         _add(intake, letter)
@@ -140,9 +145,13 @@ def corrected(letter: DeadLetter, changes: dict[str, str]) -> dict[str, Any]:
 
 
 def replay(backend: Backend, letters: Iterable[DeadLetter]) -> list[Batch]:
-    """Gives a batch for each source."""
+    """Gives a batch for each source, and for each lot of its activity."""
     intakes: dict[str, Intake] = {}
-    for some in in_lots(letters):
+    batches = []
+    for lot in in_lots(letters):
+        facts, some = ([one for one in lot if (one.stage == "activity") == which] for which in (True, False))
+        for source in sorted({one.source for one in facts}):
+            batches.append(activity().replay(backend, [one for one in facts if one.source == source], None))
         sources = {letter.source for letter in some}
         intakes |= {source: ReplayIntake(backend, source) for source in sorted(sources - intakes.keys())}
         for source in sources:
@@ -152,7 +161,7 @@ def replay(backend: Backend, letters: Iterable[DeadLetter]) -> list[Batch]:
             _add(intakes[letter.source], _dated_as_stored(backend.store, letter))
         for source in sources:
             _flush(backend, intakes[source])
-    return [intake.batch for intake in intakes.values()]
+    return [*(intake.batch for intake in intakes.values()), *batches]
 
 
 def discard(store: Store, letters: Iterable[DeadLetter]) -> int:
@@ -179,7 +188,7 @@ def record_of(letter: DeadLetter) -> dict[str, Any] | None:
     """None where there never was one: text, or a row whose cells may be under the wrong columns."""
     if letter.correction is not None:
         return letter.correction
-    return letter.raw if letter.record_id and isinstance(letter.raw, dict) else None
+    return letter.raw if (letter.record_id or letter.stage == "activity") and isinstance(letter.raw, dict) else None
 
 
 def _add(intake: Intake, letter: DeadLetter) -> None:

@@ -13,6 +13,7 @@ from app.mappers.backend import Backend
 from app.mappers.log import Queue
 from app.mappers.store import Store, part_name
 from app.mappers.stored import Batch, Tally
+from app.pipeline.activity import BATCH_PREFIX, activity
 from app.pipeline.failures import outlast
 from app.pipeline.intake import new_batch
 from app.pipeline.prompts import prompt
@@ -145,8 +146,12 @@ class Waiter:
                     hint_at = math.inf
                     if stuck_lanes(self._backend.log, 10):
                         log.warning("The workers are making no progress. Is `masterfile worker` running?")
-            elif not self._runner.take_turn(earliest_first=True):
+            elif not (self._runner.take_turn(earliest_first=True) or self._took_activity(parts)):
                 time.sleep(_PAUSE_SECONDS)
+
+    def _took_activity(self, parts: set[str]) -> bool:
+        queue, is_awaited = self._backend.log, any(part.startswith(BATCH_PREFIX) for part in parts)
+        return is_awaited and isinstance(queue, Queue) and activity().take_turn(self._backend, queue)
 
     @contextmanager
     def at_rest(self) -> Iterator[bool]:

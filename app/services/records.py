@@ -80,7 +80,9 @@ def push(
     rows = list(islice(feed.rows, limits.BODY_RECORDS + 1))
     if len(rows) > limits.BODY_RECORDS:
         raise TooLarge(f"A request may hold {limits.BODY_RECORDS:,} records")
-    batch = _batch(backend.store, source, idempotency_key, f"{form} {encoding.lower()} {as_of} ".encode() + body)
+    batch = request_batch(
+        backend.store, source.name, idempotency_key, f"{form} {encoding.lower()} {as_of} ".encode() + body
+    )
     first = backend.store.batches.one(batch.id) if idempotency_key else None
     if first and as_of is None:
         return first
@@ -106,7 +108,7 @@ def read_one(body: bytes, encoding: str) -> dict[str, Any]:
 def delete(backend: Backend, source_name: str, record_id: str, idempotency_key: str | None = None) -> Batch:
     """A record that is not known may still be on its way, so that is no error."""
     record_id = stored_id(record_id)
-    batch = _batch(backend.store, _source(backend.store, source_name), idempotency_key, f"delete {record_id}".encode())
+    batch = request_batch(backend.store, check_name(source_name), idempotency_key, f"delete {record_id}".encode())
     if idempotency_key and (first := backend.store.batches.one(batch.id)):
         return first
     intake = plain_intake(backend, batch)
@@ -125,17 +127,17 @@ def _source(store: Store, name: str) -> Source:
     return store.settings_of([check_name(name)])[name]
 
 
-def _batch(store: Store, source: Source, key: str | None, request: bytes) -> Batch:
+def request_batch(store: Store, source: str, key: str | None, request: bytes) -> Batch:
     if key is None:
-        return new_batch(source.name, "request")
+        return new_batch(source, "request")
     if not 0 < len(key) <= limits.IDEMPOTENCY_KEY_LENGTH:
         raise BadInput(f"An Idempotency-Key has from 1 to {limits.IDEMPOTENCY_KEY_LENGTH} characters")
-    batch_id = hashlib.sha256(f"{source.name}/{key}".encode()).hexdigest()[:24]
+    batch_id = hashlib.sha256(f"{source}/{key}".encode()).hexdigest()[:24]
     digest = hashlib.sha256(request).hexdigest()
     first = store.retries.claim(batch_id, Retry(now(), digest))
     if first.digest != digest:
         raise Conflict("This Idempotency-Key was used for a different request")
-    return new_batch(source.name, "request", batch_id, first.accepted_at)
+    return new_batch(source, "request", batch_id, first.accepted_at)
 
 
 def find_record(store: Store, source: str, record_id: str) -> SourceRecord:

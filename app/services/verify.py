@@ -9,6 +9,7 @@ from app.lots import in_lots
 from app.mappers.backend import Backend
 from app.mappers.store import Store
 from app.mappers.stored import NULL, Batch, Head, Node, Published, Version
+from app.pipeline.activity import activity
 from app.pipeline.feed import CHUNK, published_position
 from app.pipeline.publish import build
 from app.records.versions import settle
@@ -73,6 +74,8 @@ def _look(backend: Backend) -> tuple[_Problems, bool]:
         versions = _check_records(store, found)
         _check_batches(store, batches, versions, found)
         _check_practitioners(backend, found)
+        for problem in activity().problems(backend):
+            found.note(problem)
         if not store.current_version().relinked:
             found.note("A change of model was interrupted, or is under way; `masterfile models relink` ends it")
         return found, held or (before == backend.log.backlog() and not any(lane.waiting for lane in before))

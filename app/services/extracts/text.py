@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from decimal import Decimal
 from typing import Any
 
 import msgspec
@@ -11,7 +12,9 @@ import msgspec
 # Each row has a value for each column.
 Lots = Iterable[Sequence[Sequence[Any]]]
 _FORMULA = re.compile(r"[=+@'\t\r]|-(?![0-9]+$)")
-_encoder = msgspec.json.Encoder()
+# Money is a number, with exactly its own digits.
+_encoder = msgspec.json.Encoder(decimal_format="number")
+encode_json = _encoder.encode
 
 
 def as_text(cell: str) -> str:
@@ -48,3 +51,4 @@ def _list(values: tuple[Any, ...]) -> str:
 
 
 _CELLS: dict[type, Callable[[Any], str]] = {str: as_text, tuple: _list, bool: _json, dict: _json}
+_CELLS |= {int: str, Decimal: str}

@@ -1,0 +1,1 @@
+"""Prescriptions, claims, appointments and payments, tied to practitioners. It holds no patient identities."""
