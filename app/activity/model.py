@@ -20,7 +20,7 @@ OUTCOMES = ("doses_due", "doses_taken", "appointments", "missed")
 MEASURES = ("claims", "cost", "net", *OUTCOMES)
 # Money is held in whole ten-thousandths, as prices are not always whole cents.
 PLACES = 4
-Money = Annotated[Decimal, Meta(extra_json_schema={"type": "number"})]
+Money = Decimal
 _CENT = Decimal("0.01")
 Whole = Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)]
 Day = Annotated[str, Meta(pattern=r"^([0-9]{4}-[0-9]{2}-[0-9]{2})?$")]

@@ -79,7 +79,7 @@ def load(path: Path, source: str, as_of: str | None, encoding: str | None, as_js
         counts = f"{status.new:,} new, {status.changed:,} changed, {status.unchanged:,} unchanged"
         click.echo(f"{count(status.accepted, 'row')}: {counts}, {status.dead_lettered:,} dead-lettered")
     if status.conflicting:
-        say(f"{count(status.conflicting, 'row')} replaced another with the same id. A claim's lines need line_number")
+        say(f"{count(status.conflicting, 'row')} replaced another with the same id. Lines need a line_number")
     if status.dead_lettered:
         say(f"See why with: masterfile dead-letters list --batch {status.id}")
 

@@ -24,6 +24,8 @@ class Schemas:
         structs = [kind for kind in self._wanted if isinstance(kind, type) and issubclass(kind, msgspec.Struct)]
         models = [kind for kind in self._wanted if kind not in structs]
         schemas, stored = msgspec.json.schema_components(structs, ref_template=_REFERENCE + "{name}")
+        # Money is sent as numbers, which msgspec cannot be told.
+        stored = json.loads(json.dumps(stored).replace('"string", "format": "decimal"', '"number"'))
         more, edge = _model_schemas(models, set(stored))
         for kind, schema in zip([*structs, *models], [*schemas, *more], strict=True):
             self._wanted[kind].update(schema)
