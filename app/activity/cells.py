@@ -5,7 +5,7 @@ from decimal import Decimal
 from functools import lru_cache
 
 from app.activity.model import KINDS, PLACES, Kind
-from app.records.standardize.text import CACHE, Invalid, clean, fold, undo_number
+from app.records.standardize.text import CACHE, Invalid, clean, fold, read_digits, undo_number
 
 _CURRENCY = re.compile(r"(?i)us\$|usd|\$")
 _SIGNED = re.compile(r"\((.+)\)|-(.+)|(.+?)(?:-|CR)|\+?(.+)")
@@ -85,6 +85,12 @@ def read_flag(text: str) -> str:
 @lru_cache(maxsize=CACHE)
 def read_name(text: str) -> str:
     return clean(text)
+
+
+def read_id(text: str) -> str:
+    """A spreadsheet drops leading zeros, so they do not count."""
+    id = text if text.isalnum() and text.isascii() and not text.isalpha() else read_digits(clean(text))
+    return id.lstrip("0") or "0" if id.isdigit() else id
 
 
 @lru_cache(maxsize=CACHE)

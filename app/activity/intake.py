@@ -79,7 +79,10 @@ class Intake:
             return
         first = letter.raw if isinstance(letter.raw, dict) else {}
         kept = {name: first[name] for name in ("id", "procedure", "kind", _REPEAT) if name in first}
-        reader = Reader(terms, layout_of([*(record := kept | record)], {}, None))
+        # A correction may name the column at fault as its file did.
+        added = layout_of([name for name in record if name not in first], {}, None).columns
+        told = {column: field for field, column in added.items() if f" {field}" in letter.reason}
+        reader = Reader(terms, layout_of([*(record := kept | record)], told, None))
         if first.get("layout") == "part-d":
             reader = Reader(terms, reader.layout._replace(is_part_d=True))
         if "as_of" in first:

@@ -79,6 +79,15 @@ class Snapshot:
     def names(self, dimension: Dimension) -> str:
         return self.lake.scan([file]) if (file := self.manifest.names.get(dimension)) else _NO_NAMES
 
+    def name_of(self, field: str, text: str) -> str:
+        """Of what a filter chooses."""
+        found = []
+        if field == "practitioner" and text != "unmatched":
+            found = self.rows(f"SELECT max(name) FROM {self.ties} WHERE {self._who(text.strip())}")
+        elif field in _NAMED:
+            found = self.rows(f"SELECT name FROM {self.names(field)} WHERE code = {quoted(text)}")
+        return "none" if text == NONE else (found[0][0] if found else "") or text
+
     def segments(self, asked: Ranged) -> list[Segment]:
         found = [one for one in self.manifest.segments if asked.kind in (None, one.kind)]
         if not (asked.start or asked.end):

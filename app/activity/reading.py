@@ -19,7 +19,7 @@ from app.records.columns import text_of
 from app.records.sources import DateOrder
 from app.records.standardize.dates import read_date, read_moment
 from app.records.standardize.identifiers import npis_in
-from app.records.standardize.text import CACHE, Invalid, fold, read_digits, undo_number
+from app.records.standardize.text import CACHE, Invalid, fold, undo_number
 from app.records.versions import to_micros
 
 LONGEST = 200
@@ -110,7 +110,7 @@ class Reader:
         """An `id` where the row has one. Otherwise a `stem`, which with the row's date and amounts is its key."""
         if _TOKEN.fullmatch(id):
             values["id"] = id
-        elif (id := cells.read_code(read_digits(id))) or (rx_number := cells.read_code(read_digits(rx_number))):
+        elif (id := id and cells.read_id(id)) or (rx_number := rx_number and cells.read_id(rx_number)):
             space = values["kind"] if values["kind"] in ("payment", "appointment") else ""
             rest = undo_number(line)
             if not id:

@@ -85,7 +85,7 @@ def label(name: str) -> str:
 
 def url(path: str, *parts: object, **query: object) -> str:
     """The parts are escaped and added to the path. Empty parameters are left out."""
-    given = urlencode({name: value for name, value in query.items() if value not in (None, "")})
+    given = urlencode({name: value for name, value in query.items() if value not in (None, "")}, doseq=True)
     return "/".join([path, *(quote(str(part), safe="") for part in parts)]) + (given and f"?{given}")
 
 

@@ -11,6 +11,7 @@ from falcon.asgi import Request, Response
 
 from app.console import (
     access,
+    activity,
     dead_letters,
     events,
     findings,
@@ -38,6 +39,7 @@ OPERATIONS = [
     *findings.OPERATIONS,
     *dead_letters.OPERATIONS,
     *sources.OPERATIONS,
+    *activity.OPERATIONS,
     *overview.OPERATIONS,
     *events.OPERATIONS,
     *access.OPERATIONS,

@@ -8,6 +8,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from app.activity import loading
+from app.demo.activity import write_activity
 from app.demo.feeds import write_feeds
 from app.demo.standing import cast_of, write_standing
 from app.errors import Conflict, NotFound
@@ -31,26 +33,33 @@ _SETTINGS = {
     "dea": SourceChange(unique=True, authority=True, field_trust={"dea": 90}),
     "exclusions": SourceChange(exclusions=True, trust=20),
 }
+_ACTIVITY = ("claims", "appointments", "payments")
 _NEWCOMER = {"record_id": "1", "full_name": "Dr. Ottilie Brandywick, MD", "specialty": "Cardiology", "city": "Boston"}
 
 
 def load_feeds(backend: Backend, say: Callable[[str], None]) -> None:
     present = {source.name for source in list_sources(backend.store)}
     # Either the demo has all been loaded here before, or nothing else has.
-    own = {"demo", *_SETTINGS}
+    own = {"demo", *_SETTINGS, *_ACTIVITY}
     if present and not ("demo" in present and (present <= own or present >= own)):
         raise Conflict("This masterfile holds other records, and the demo would mix invented people into them")
     change_source(backend, "demo", SourceChange(trust=60))
     with tempfile.TemporaryDirectory() as folder:
         feeds = write_feeds(Path(folder), _RECORDS, _SEED)
-        standing = write_standing(Path(folder), cast_of(_RECORDS, _SEED), to_datetime(now()).date())
-        loaded = backend.store.last_batches.get(_SETTINGS)
+        cast, today = cast_of(_RECORDS, _SEED), to_datetime(now()).date()
+        standing = write_standing(Path(folder), cast, today)
+        loaded = backend.store.last_batches.get(own)
         for name, path in (*feeds.items(), *standing.items()):
             change_source(backend, name, _SETTINGS[name])
             if name not in loaded:
                 with files.open_file(path) as file:
                     status = files.load(backend, [file], Options(name))
                 say(f"Loaded {status.new + status.changed:,} invented records from {name}")
+        for name, path in write_activity(Path(folder), cast, today, _SEED).items():
+            if name not in loaded:
+                with files.open_file(path) as file:
+                    taken = loading.load(backend, name, file, loading.Options(), lambda _: None)
+                say(f"Loaded {taken.new:,} invented {name}")
 
 
 def guide(backend: Backend, data: Path, port: int) -> str:

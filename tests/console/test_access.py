@@ -14,10 +14,12 @@ STAFF, STEWARDS, ADMINS = "reader steward admin", "steward admin", "admin"
 # Written out, so that opening a route to another role takes two changes.
 ALLOWED = {
     STAFF: """show_search export_practitioners show_practitioner show_link show_timeline show_colleagues
-        check_eligibility show_account change_password sign_out show_sources show_source show_settings show_mapping""",
+        check_eligibility show_account change_password sign_out show_sources show_source show_settings show_mapping
+        show_activity draw_activity show_spend export_spend show_what_if show_own_activity""",
     STEWARDS: """split_record merge_other override_field show_reviews show_review decide_review show_decisions
         undo_decision show_findings show_groups show_closed show_group replay_group discard_group show_replay
-        show_letter replay_letter discard_letter show_overview show_events show_record""",
+        show_letter replay_letter discard_letter show_overview show_events show_record show_leads keep_scenario
+        drop_scenario""",
     ADMINS: """show_access add_user reset_user change_role switch_user add_key revoke_key change_settings
         change_mapping show_upload show_progress preview_file load_file""",
 }

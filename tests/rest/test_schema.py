@@ -49,9 +49,15 @@ def sound_requests(client):
     export, cancelled = (kick_off(client, "?_since=2020-01-01T00:00:00Z").rpartition("/")[2] for _ in range(2))
     ids = {"batches": batch, "practitioners": ada, "Practitioner": ada, "reviews": review, "dead-letters": kept}
     ids |= {"exports": export, "answers": client.get("/v1/eligibility", params=QUESTION).json()["id"]}
-    ids |= {"sources": "clinic", "records": "ada", "decisions": "1"}
+    ids |= {"sources": "clinic", "records": "ada", "decisions": "1", "scenarios": "more"}
+    claim = {"date": "2024-03-05", "npi": NPIS[9], "drug": "Apixaban", "cost": 10}
+    finished(client, client.post("/v1/sources/clinic/activity", json=claim).json()["batch_id"])
     particular = {
         "push_records": {"body": [BEN | {"npi": ""}], "media_type": "application/json"},
+        "push_activity": {"body": [claim], "media_type": "application/json"},
+        "upload_activity": ROSTER | {"body": f"npi,drug,cost\n{NPIS[9]},Zinc,2\n".encode()},
+        "ask_what_if": {"body": {"volume": 5}},
+        "save_scenario": {"body": {"volume": 5}},
         "delete_record": {"path_parameters": {"source": "clinic", "record_id": "nobody"}},
         "match_record": {"body": {"npi": NPIS[9]}},
         "explain": {"query": {"left": ada, "right": ben}},
