@@ -29,7 +29,7 @@ _KINDS: tuple[tuple[Kind, str], ...] = (
 def _spellings(names: str, bare: bool) -> list[str]:
     chosen = [name.lstrip("?") for name in names.split() if name.startswith("?") == bare]
     roles = _TABLE["practitioners"].split()
-    return [*dict.fromkeys(plain_name(name.replace("*", role)) for role in roles for name in chosen)]
+    return [*dict.fromkeys(plain_name(name.replace("*", role)) for name in chosen for role in roles)]
 
 
 _NAMES = {**_TABLE["party"], **_TABLE["private"], **_TABLE["fact"]}

@@ -47,9 +47,10 @@ def work_until(backend: Backend, stop: threading.Event) -> None:
         try:
             if queue and take_turn(backend, queue):
                 continue
-            if time.monotonic() > due:
+            if (began := time.monotonic()) > due:
                 do_chores(backend)
-                due = time.monotonic() + _CHORE_SECONDS
+                # While practitioners are being loaded, tying must leave most of the time to that.
+                due = began + max(_CHORE_SECONDS, 5 * (time.monotonic() - began))
             stop.wait(_IDLE_SECONDS if queue else _CHORE_SECONDS)
         except Superseded:
             stop.wait(_IDLE_SECONDS)
@@ -64,10 +65,10 @@ def do_chores(backend: Backend) -> None:
     """Ties parties before a report has to, and removes files that have been replaced."""
     if not (manifest := manifest_of(backend.store)).folder:
         return
-    from app.activity import lake, stage, ties
+    from app.activity import stage, ties
 
     ties.current_ties(backend, manifest)
-    if any(since + lake.GRACE < now() for since in manifest.strays.values()):
+    if 0 < manifest.sweep_at < now():
         stage.step(backend, lambda *_: {})
 
 
@@ -80,8 +81,8 @@ def problems(backend: Backend) -> Iterator[str]:
     sums = ", ".join(f"sum({name})" for name in MEASURES)
     try:
         with lake.open_lake(backend.settings, manifest) as opened:
-            for name in manifest.names.values():
-                opened.rows(f"SELECT count(*) FROM {opened.scan([name])}")
+            for files in manifest.names.values():
+                opened.rows(f"SELECT count(*) FROM {opened.scan(files)}")
             for one in manifest.segments:
                 files = [file for file in segments.files_of(one) if not file.endswith("-blocks")]
                 found = [opened.rows(f"SELECT count(*), {sums} FROM {opened.scan([file])}")[0] for file in files]

@@ -5,15 +5,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from app.activity.columns import layout_of
-from app.activity.model import Fact, Facts, Mention
+from app.activity.model import Fact, Facts, Mention, secret_of
 from app.activity.reading import Reader, Repeats, Terms, letter_of
 from app.errors import BadInput
 from app.lots import in_lots
 from app.mappers.backend import Backend
 from app.mappers.log import Message
-from app.mappers.store import SPECS, Store
 from app.mappers.stored import Batch, DeadLetter, Replay
-from app.mappers.tables import Table
 from app.pipeline.activity import BATCH_PREFIX
 from app.pipeline.batch_lists import listing
 from app.pipeline.intake import new_batch
@@ -26,11 +24,6 @@ _PARCEL_FACTS, _PARCEL_BYTES = 2500, 900_000
 # In a dead letter: how many rows just like it came before it in its file.
 _REPEAT = "repeat"
 _Entry = tuple[Fact, list[Mention | None], str]
-
-
-def secret_of(store: Store) -> bytes:
-    """Ids are short and often consecutive, so a hash without a secret would not hide them."""
-    return bytes.fromhex(Table[str, str](store.rows, SPECS["activity_secrets"], str).claim("key", secrets.token_hex()))
 
 
 def activity_batch(source: str, origin: str, id: str | None = None, accepted_at: int | None = None) -> Batch:
@@ -73,12 +66,12 @@ class Intake:
 
     def add_replay(self, letter: DeadLetter, record: Any, secret: bytes) -> None:
         """Under its first stamp, so that it cannot overwrite what has come since."""
-        terms, self._position = Terms(letter.source, secret, letter.accepted_at, letter.as_of), letter.position
+        terms = Terms(letter.source, secret, letter.accepted_at, letter.as_of)
         if not isinstance(record, dict):
             self._refuse(terms, letter.position, letter.raw, letter.reason, letter.id)
             return
         first = letter.raw if isinstance(letter.raw, dict) else {}
-        kept = {name: first[name] for name in ("id", "procedure", "kind", _REPEAT) if name in first}
+        kept = {name: first[name] for name in ("id", "procedure", "kind", "year") if name in first}
         # A correction may name the column at fault as its file did.
         added = layout_of([name for name in record if name not in first], {}, None).columns
         told = {column: field for field, column in added.items() if f" {field}" in letter.reason}
@@ -91,7 +84,7 @@ class Intake:
             again = first if record == first else letter_of(read)
             self._refuse(terms, letter.position, again, read.fault, letter.id)
         else:
-            fact, mentions = reader.fact(read, letter.position)
+            fact, mentions = reader.fact(read, int(letter.id.rpartition("-")[2]))
             fact.key ^= int(first.get(_REPEAT, 0))
             self._entries.append((fact, mentions, letter.id))
 

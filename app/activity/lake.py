@@ -1,5 +1,6 @@
 """Where the Parquet files are, and DuckDB to read them with. A file is written once, and counts once it is listed."""
 
+import json
 import os
 import secrets
 import tempfile
@@ -18,16 +19,16 @@ if TYPE_CHECKING:
     import duckdb
 
 # How long a file outlives its listing, for readers that began with the manifest before.
-GRACE = 3600 * 1_000_000
+GRACE = 900 * 1_000_000
 # So many connections at once in a process, each with this share of the cap. DuckDB does not count all that it uses.
 _AT_ONCE, _SHARE = 2, 0.35
 _turns = threading.BoundedSemaphore(_AT_ONCE)
 
 
 def place(settings: Settings, manifest: Manifest) -> None:
-    """Gives a new manifest its folder, which no other masterfile will share."""
+    """Gives a new manifest its folder, which no other masterfile will share. A URI with a password is not kept."""
     manifest.folder = manifest.folder or secrets.token_hex(6)
-    if settings.backend == "cluster":
+    if settings.backend == "cluster" and "@" not in settings.activity_store:
         manifest.location = _location(settings, manifest)
 
 
@@ -47,6 +48,7 @@ class Lake:
         self._settings, self._manifest, self.sql = settings, manifest, sql
         location, within = _location(settings, manifest), f"{manifest.folder}/{shelf}"
         self._remote: Any = None
+        self._is_trimmed = False
         self._folder = Path(location, within)
         if "://" in location:
             from pyarrow import ArrowInvalid, fs
@@ -76,6 +78,8 @@ class Lake:
             from pyarrow import fs
 
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if not self._is_trimmed:
+                self._trim_cache()
             partial = path.with_suffix(f".{secrets.token_hex(4)}")
             fs.copy_files(f"{self._root}/{name}.parquet", str(partial), source_filesystem=self._remote)
             partial.replace(path)
@@ -106,14 +110,14 @@ class Lake:
             return {one.path[len(self._root) + 1 : -len(".parquet")] for one in found if one.extension == "parquet"}
         return {path.relative_to(self._folder).with_suffix("").as_posix() for path in self._folder.rglob("*.parquet")}
 
-    def strays(self, wanted: Collection[str], known: dict[str, int]) -> tuple[dict[str, int], list[str]]:
-        """Files that are not wanted: those to remember, and those to `remove` once a step has committed without them.
+    def strays(self, wanted: Collection[str], memo: bytes | None) -> tuple[dict[str, int], list[str]]:
+        """Files that are not wanted: when each may go, as the next step's memo, and those to `remove` after this step.
 
-        That commit fails any other writer who may still have meant to list one.
+        Its commit fails any other writer who may still have meant to list one.
         """
-        found = {name: known.get(name, now()) for name in self.listing().difference(wanted)}
-        due = [name for name, since in found.items() if since + GRACE < now()]
-        return {name: since for name, since in found.items() if name not in due}, due
+        known, moment = json.loads(memo or "{}"), now()
+        found = {name: known.get(name, moment + GRACE) for name in self.listing().difference(wanted)}
+        return {name: at for name, at in found.items() if at >= moment}, [n for n, at in found.items() if at < moment]
 
     def remove(self, names: Iterable[str]) -> None:
         for name in names:
@@ -122,12 +126,13 @@ class Lake:
                 with suppress(FileNotFoundError):
                     self._remote.delete_file(f"{self._root}/{name}.parquet")
 
-    def trim_cache(self) -> None:
-        if self._remote:
-            kept = {self._folder / f"{name}.parquet" for name in self.listing()}
-            for path in {*self._folder.rglob("*.parquet")} - kept:
+    def _trim_cache(self) -> None:
+        """Of what has left the object store. A copy that is new may be another's, on its way there."""
+        self._is_trimmed = True
+        for path in {*self._folder.rglob("*.parquet")} - {self._folder / f"{name}.parquet" for name in self.listing()}:
+            with suppress(FileNotFoundError):
                 if path.stat().st_mtime * 1e6 + GRACE < now():
-                    path.unlink(missing_ok=True)
+                    path.unlink()
 
 
 def new_name(stem: str) -> str:
@@ -155,7 +160,7 @@ def open_lake(settings: Settings, manifest: Manifest) -> Iterator[Lake]:
             tempfile.TemporaryDirectory(prefix="masterfile-") as spill,
             closing(duckdb.connect(config=config | {"temp_directory": spill})) as connection,
         ):
-            connection.execute("SET enable_progress_bar = false")
+            connection.execute("SET enable_progress_bar = false; SET perfect_ht_threshold = 19")
             yield Lake(settings, manifest, "facts", connection)
     except (OSError, duckdb.IOException, duckdb.InvalidInputException) as error:
         advice = "Every process must reach the same activity_store"

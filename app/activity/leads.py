@@ -3,11 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date, timedelta
+from decimal import Decimal
 from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
-from app.activity.model import Basis, Money, money
+from app.activity.model import Basis, money
 from app.activity.queries import Ranged, Snapshot, id_of, snapshot
 from app.activity.segments import facts_of
 from app.eligibility.bars import bars
@@ -49,7 +50,7 @@ class Lead(Struct):
     first_day: str
     last_day: str
     claims: int
-    cost: Money
+    cost: Decimal
 
 
 class Leads(Struct):
@@ -109,7 +110,7 @@ def _subject(person: _Person) -> Subject:
 
 def _suspects(store: Store, people: Sequence[_Person]) -> list[tuple[int, str, str]]:
     """Whom to ask about, from which day to which. It only saves questions, so it errs on the side of asking."""
-    gathering = Gathering(store, day_of(now()))
+    gathering = Gathering(store, today := day_of(now()))
     dossiers = gathering.dossiers([*map(_subject, people)])
     groups = store.groups.get([one.who for one in people if one.matched])
     gathering.timelines.load([ref for group in groups.values() for ref in group.members])
@@ -117,6 +118,7 @@ def _suspects(store: Store, people: Sequence[_Person]) -> list[tuple[int, str, s
         (person.who, *span)
         for person, dossier in zip(people, dossiers, strict=True)
         for span in {*_spans(dossier, gathering.timelines, groups[person.who].members if person.who in groups else ())}
+        if span[0] <= today
     ]
 
 

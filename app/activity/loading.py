@@ -11,8 +11,8 @@ from msgspec.structs import replace
 
 from app.activity.cells import DECIMAL_COMMA
 from app.activity.columns import Layout, header_of, layout_of, read_told
-from app.activity.intake import Intake, activity_batch, secret_of
-from app.activity.model import Kind
+from app.activity.intake import Intake, activity_batch
+from app.activity.model import Kind, secret_of
 from app.activity.reading import Reader, Terms
 from app.errors import BadInput, TooLarge
 from app.lots import in_lots
@@ -54,6 +54,8 @@ class _Reading(Struct, frozen=True):
     year: str
     encoding: str | None
     accepted: int
+    # When the loads that read it otherwise were accepted.
+    replaces: tuple[int, ...] = ()
 
 
 def load(backend: Backend, source: str, file: File, options: Options, say: Say) -> BatchStatus:
@@ -62,28 +64,23 @@ def load(backend: Backend, source: str, file: File, options: Options, say: Say) 
     file.stream.seek(0)
     digest = hashlib.file_digest(file.stream, lambda: hashlib.sha256(f"{check_name(source)}/".encode())).hexdigest()  # type: ignore[call-overload]
     readings: Table[str, _Reading] = Table(store.rows, SPECS["activity_loads"], _Reading)
-    year = next((f"20{found[1]}" for form in _YEARS if (found := re.search(form, file.name))), "")
-    reading, earlier = _Reading(options, year, file.encoding, now()), readings.one(digest)
-    if earlier:
-        given = {name: value for name in Options.__struct_fields__ if (value := getattr(options, name))}
-        options, encoding = replace(earlier.options, **given), file.encoding or earlier.encoding
-        reading = _Reading(options, earlier.year or year, encoding, earlier.accepted)
+    earlier = readings.one(digest)
+    reading = _reading_of(file, options, earlier)
     # Before anything is changed, as it may refuse the file.
-    rows = _rows(backend, source, file._replace(encoding=reading.encoding), reading, say)
-    if not earlier:
-        if (first := readings.claim(digest, reading)) != reading:
-            reading, rows = first, _rows(backend, source, file, first, lambda _: None)
-    elif reading != earlier:
+    rows = _rows(backend, source, file, reading, say)
+    if not earlier and (first := readings.claim(digest, reading)) != reading:
+        reading, rows = first, _rows(backend, source, file, first, say)
+    elif earlier and reading != earlier:
         say("This file was loaded before, and read another way. That load is taken back first")
-        _take_back(backend, waiter, _batch_of(source, file, digest, earlier))
-        store.write(readings.changes({digest: (reading := replace(reading, accepted=now()))}))
-        rows = _rows(backend, source, file._replace(encoding=reading.encoding), reading, lambda _: None)
-    batch = _batch_of(source, file, digest, reading)
+        store.write(readings.changes({digest: reading}))
+    batch = _batch_of(source, file, digest, reading.accepted)
     if (before := store.batches.one(batch.id)) and before.file:
         say("This file has been loaded before, so nothing changes")
         waiter.until_searchable(before)
         status = status_of(store, before)
         return replace(status, new=0, changed=0, unchanged=status.done)
+    for accepted in reading.replaces:
+        _take_back(backend, waiter, _batch_of(source, file, digest, accepted))
     intake = Intake(backend, batch)
     for count, lot in enumerate(in_lots(rows, _LOT), 1):
         intake.add(lot)
@@ -112,9 +109,27 @@ def push(backend: Backend, source: str, body: File, options: Options, idempotenc
     return intake.flush()
 
 
-def _batch_of(source: str, file: File, digest: str, reading: _Reading) -> Batch:
-    id = hashlib.sha256(f"{digest}{reading.accepted}".encode()).hexdigest()[:24]
-    return activity_batch(source, file.name, id, reading.accepted)
+def _reading_of(file: File, options: Options, earlier: _Reading | None) -> _Reading:
+    """What is not said again stays as it was."""
+    before = earlier or _Reading(Options(), "", None, 0)
+    given = {name: value for name in Options.__struct_fields__ if (value := getattr(options, name))}
+    reading = replace(before, options=replace(before.options, **given), encoding=file.encoding or before.encoding)
+    if not (reading.year or reading.options.as_of) and next(_tables(file, reading, lambda _: None))[1].is_part_d:
+        years = (f"20{found[1]}" for form in _YEARS if (found := re.search(form, file.name)))
+        reading = replace(reading, year=next(years, ""))
+    if reading == earlier:
+        return reading
+    return replace(reading, accepted=now(), replaces=(*earlier.replaces, earlier.accepted) if earlier else ())
+
+
+def _batch_of(source: str, file: File, digest: str, accepted: int) -> Batch:
+    return activity_batch(source, file.name, hashlib.sha256(f"{digest}{accepted}".encode()).hexdigest()[:24], accepted)
+
+
+def _tables(file: File, reading: _Reading, note: Say) -> Iterator[tuple[Feed, Layout]]:
+    told = read_told(reading.options.columns)
+    for feed in read_tables(file.stream, file.name, reading.encoding, note, expected=header_of(told)):
+        yield feed, layout_of(feed.columns, told, reading.options.kind)
 
 
 def _take_back(backend: Backend, waiter: Waiter, batch: Batch) -> None:
@@ -124,22 +139,19 @@ def _take_back(backend: Backend, waiter: Waiter, batch: Batch) -> None:
 
 def _rows(backend: Backend, source: str, file: File, reading: _Reading, say: Say) -> Iterator[tuple[Reader, Row]]:
     options, told = reading.options, read_told(reading.options.columns)
-
-    def tables(note: Say) -> Iterator[tuple[Feed, Layout]]:
-        for feed in read_tables(file.stream, file.name, file.encoding, note, expected=header_of(told)):
-            yield feed, layout_of(feed.columns, told, options.kind)
-
     order = options.date_order or backend.store.settings_of([source])[source].date_order
-    evident = _date_order(tables(lambda _: None), say if not order else lambda _: None)
+    evident = _date_order(_tables(file, reading, lambda _: None), say if not order else lambda _: None)
     day = day_of(options.as_of) if options.as_of else ""
     terms = Terms(source, secret_of(backend.store), reading.accepted, options.as_of, "", day, order or evident)
 
     def rows() -> Iterator[tuple[Reader, Row]]:
-        for feed, layout in tables(say):
+        for feed, layout in _tables(file, reading, say):
             amounts = [layout.columns[field] for field in ("cost", "net", "rebate") if field in layout.columns]
             texts = (str(row.raw.get(column)) for row in feed.sample if not row.fault for column in amounts)
             own = terms._replace(decimal_mark="," if any(map(DECIMAL_COMMA.search, texts)) else ".")
-            own = own._replace(year=day[:4] or reading.year) if layout.is_part_d else own
+            if layout.is_part_d:
+                # The date gives only the year, of which the edition that is loaded last stands.
+                own = own._replace(year=day[:4] or reading.year, as_of=None)
             reader, known = Reader(own, layout), dict.fromkeys(feed.columns)
             for note in _notes(feed, layout, own):
                 say(f"{feed.name}: {note}" if feed.name else note)

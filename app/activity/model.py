@@ -1,5 +1,6 @@
 """Facts, the message that carries them, and what the store says of their files. See docs/formats.md."""
 
+import secrets
 from decimal import Decimal
 from typing import Annotated, Literal, get_args
 
@@ -20,7 +21,6 @@ OUTCOMES = ("doses_due", "doses_taken", "appointments", "missed")
 MEASURES = ("claims", "cost", "net", *OUTCOMES)
 # Money is held in whole ten-thousandths, as prices are not always whole cents.
 PLACES = 4
-Money = Decimal
 _CENT = Decimal("0.01")
 Whole = Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)]
 Day = Annotated[str, Meta(pattern=r"^([0-9]{4}-[0-9]{2}-[0-9]{2})?$")]
@@ -94,36 +94,40 @@ class Segment(Struct, frozen=True):
     has_outcomes: bool
 
 
-class Shelved(Struct, kw_only=True):
-    format: Literal[1] = 1
-    # Files that nothing refers to, and since when.
-    strays: dict[str, int] = {}
-
-
-class Manifest(Shelved):
+class Manifest(Struct):
     """Replacing it is what makes files count."""
 
     # The place of the files, which on the cluster is kept for processes that are not told it, and a folder there.
     location: str = ""
     folder: str = ""
     # Each period's oldest first.
-    segments: list[Segment] = field(default_factory=list)
-    # For each dimension, the file that numbers and names its members.
-    names: dict[Dimension, str] = field(default_factory=dict)
+    segments: list[Segment] = []
+    # For each dimension, the files that number and name its members.
+    names: dict[Dimension, list[str]] = {}
     parties: int = 0
+    # When a file that it no longer lists may first be removed.
+    sweep_at: int = 0
+    format: Literal[1] = 1
 
 
-class Ties(Shelved):
+class Ties(Struct):
     """The file that says who the first so many parties are, as of a position in the change feed."""
 
     file: str = ""
     parties: int = 0
     position: int = 0
     model: int = 0
+    format: Literal[1] = 1
 
 
 def manifests(store: Store) -> Table[str, Manifest]:
     return Table(store.rows, SPECS["activity_state"], Manifest)
+
+
+def secret_of(store: Store) -> bytes:
+    """Ids are short and often consecutive, so a hash without a secret would not hide them."""
+    table: Table[str, str] = Table(store.rows, SPECS["activity_secrets"], str)
+    return bytes.fromhex(table.one("key") or table.claim("key", secrets.token_hex()))
 
 
 def manifest_of(store: Store) -> Manifest:

@@ -2,12 +2,13 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
+from hashlib import blake2b
 
 import msgspec
 import pyarrow
 from msgspec import Struct
-from xxhash import xxh3_64_intdigest
 
+from app.activity.model import secret_of
 from app.eligibility.keys import identifier_keys
 from app.golden.model import Practitioner, name_of
 from app.lots import in_lots
@@ -65,7 +66,8 @@ def tie(store: Store, lot: Sequence[tuple[int, str]]) -> pyarrow.Table:
         for some in in_lots(_by_identifier(store, parties), _MATCHED_AT_ONCE):
             _by_matcher(store, some)
     published = store.practitioners.get({party.practitioner for party in parties})
-    rows = [_row(one, entry.practitioner if (entry := published.get(one.practitioner)) else None) for one in parties]
+    golden, secret = {number: entry.practitioner for number, entry in published.items()}, secret_of(store)
+    rows = [_row(one, golden.get(one.practitioner), secret) for one in parties]
     return pyarrow.table([*map(list, zip(*rows, strict=True))], schema=SCHEMA)
 
 
@@ -113,13 +115,14 @@ def _by_matcher(store: Store, parties: Sequence[_Party]) -> None:
             party.practitioner, party.firm = found.practitioner, found.is_firm
 
 
-def _row(party: _Party, found: Practitioner | None) -> tuple[object, ...]:
+def _row(party: _Party, found: Practitioner | None, secret: bytes) -> tuple[object, ...]:
     """A row's own state and specialty come before the practitioner's, as they were true at the time."""
     profile, cells = party.profile, party.cells
     state, specialty = state_code(cells.get("state", "")), read_specialty(cells.get("specialty", ""))
     if found is None:
         given = {field: text for field, text in cells.items() if field not in ("state", "specialty")}
-        unnamed = 2**47 | xxh3_64_intdigest(msgspec.json.encode(given)) >> 17
+        # With the secret, or a reader could find a DEA number by trying each.
+        unnamed = 2**47 | int.from_bytes(blake2b(msgspec.json.encode(given), key=secret, digest_size=6).digest())
         who = int(profile.npi) if profile.npi else unnamed
         return party.number, who, False, False, name_of(profile), profile.npi, state, specialty, [*party.marks]
     places = [one.state for one in found.addresses] + [one.state for one in found.licenses]

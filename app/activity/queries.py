@@ -10,19 +10,20 @@ from typing import Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from app.activity.cells import read_code
 from app.activity.lake import Lake, open_lake, quoted
 from app.activity.model import MEASURES, Dimension, Kind, Manifest, Segment, manifest_of
-from app.activity.segments import ROLLUPS
+from app.activity.segments import NO_NAMES, ROLLUPS
 from app.activity.ties import SHELF, current_ties
 from app.errors import BadInput, NotFound
 from app.golden.model import format_id, parse_id
 from app.mappers.backend import Backend
+from app.records.standardize.states import state_code
 
 # In a filter, and as a row's id: those facts that have no such thing.
 NONE = "-"
 _TEXT = {"max_length": 400, "pattern": r"^[^\x00-\x1f]*$"}
 _NAMED: tuple[Dimension, ...] = ("drug", "pharmacy", "payer", "source")
-_NO_NAMES = "(SELECT 0 AS number, '' AS code, '' AS name WHERE false)"
 _NO_TIES = "(SELECT 0 party, 0 who, false matched, false firm, '' AS name, '' npi, '' state, '' specialty WHERE false)"
 _NO_FACTS = "SELECT NULL::DATE AS day, " + ", ".join(f"0 AS {name}" for name in ("party", *_NAMED, *MEASURES))
 _FEW = 50
@@ -44,7 +45,7 @@ class Slice(BaseModel):
     payer: str | None = _filter("A row's id, or a name.")
     practitioner: str | None = _filter("An id, an NPI, the id of an unmatched row, or 'unmatched' for all of those.")
     specialty: str | None = _filter("As a report names it.")
-    state: str | None = _filter("Two letters.")
+    state: str | None = _filter("Its two letters, or its name.")
 
 
 class Ranged(Slice):
@@ -77,7 +78,7 @@ class Snapshot:
         self._made: dict[tuple[str, str], str] = {}
 
     def names(self, dimension: Dimension) -> str:
-        return self.lake.scan([file]) if (file := self.manifest.names.get(dimension)) else _NO_NAMES
+        return self.lake.scan(files) if (files := self.manifest.names.get(dimension)) else NO_NAMES
 
     def name_of(self, field: str, text: str) -> str:
         """Of what a filter chooses."""
@@ -120,8 +121,11 @@ class Snapshot:
         found: dict[str, str] = {}
         for dimension in _NAMED:
             if text := getattr(asked, dimension):
-                wanted = f"WHERE upper({quoted(text.strip())}) IN (upper(code), upper(name))"
-                numbers = "SELECT 0" if text == NONE else f"SELECT number FROM {self.names(dimension)} {wanted}"
+                # A row's id gives just that row. Anything else may be the name of several.
+                exact, code = f"code = {quoted(text)}", quoted(read_code(text))
+                alike = f"code = {code} OR upper(name) = upper({quoted(text.strip())})"
+                chosen = f"WHERE {exact} OR {alike} QUALIFY {exact} OR NOT bool_or({exact}) OVER ()"
+                numbers = "SELECT 0" if text == NONE else f"SELECT number FROM {self.names(dimension)} {chosen}"
                 found[dimension] = self._among(dimension, numbers)
         if wanted := self.of_parties(asked):
             found["party"] = self._among("party", f"SELECT party FROM {self.ties} WHERE {wanted}")
@@ -129,7 +133,7 @@ class Snapshot:
 
     def of_parties(self, asked: Slice) -> str:
         """A condition on the ties, if the slice has one."""
-        given = {"state": asked.state, "specialty": asked.specialty}
+        given = {"state": state_code(asked.state or "") or asked.state, "specialty": asked.specialty}
         wanted = [
             f"upper({column}) = upper({quoted('' if text == NONE else text.strip())})"
             for column, text in given.items()
@@ -171,7 +175,9 @@ def _overlap(segment: Segment, asked: Ranged) -> str:
 
 def _file_for(needed: set[str], conditions: Collection[str]) -> str:
     for name, rollup in ROLLUPS.items():
-        if needed <= {*rollup.columns} and not (rollup.monthly and "day" in needed) and not name.endswith("-days"):
+        fits = needed <= {*rollup.columns} and not (rollup.monthly and "day" in needed)
+        # One with two dimensions is large, so it helps only where a filter leaves most of it unread.
+        if fits and (len(rollup.columns) == 3 or (len(rollup.columns) == 4 and rollup.columns[0] in conditions)):
             return name
     # All of these have every column. What matters is how much of one can be passed over.
     return "pharmacy-days" if "pharmacy" in conditions else "facts" if "drug" in conditions else "party-days"

@@ -204,7 +204,7 @@ def _text(value: object) -> str:
     return value.strip() if type(value) is str else str(value) if type(value) is bool else text_of(value)
 
 
-@lru_cache(maxsize=CACHE)
+@lru_cache(maxsize=5 * CACHE)
 def _party(fields: tuple[str, ...], texts: tuple[str, ...]) -> tuple[Mention | None, str]:
     """Also what tells the practitioner apart in a key, which the mention's code begins with."""
     cleaned = (cells.read_name(text[:LONGEST]) for text in texts)

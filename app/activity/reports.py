@@ -1,11 +1,12 @@
 """Volume, cost and outcomes, by one thing at a time."""
 
+from decimal import Decimal
 from typing import Any, Literal, get_args
 
 from msgspec import Struct
 from pydantic import Field
 
-from app.activity.model import MEASURES, Dimension, Money, money
+from app.activity.model import MEASURES, Dimension, money
 from app.activity.queries import NONE, Ranged, Snapshot, id_of, needs_ties, snapshot
 from app.mappers.backend import Backend
 
@@ -22,8 +23,8 @@ class ReportQuery(Ranged):
 
 class Totals(Struct, kw_only=True, omit_defaults=True, gc=False):
     claims: int
-    cost: Money
-    net: Money
+    cost: Decimal
+    net: Decimal
     # Each is given only where the feeds give its outcomes.
     doses_due: int | None = None
     doses_taken_rate: float | None = None
@@ -88,7 +89,10 @@ def report_of(seen: Snapshot, asked: ReportQuery, limit: int | None = None, offs
 
 def _grouped(seen: Snapshot, asked: ReportQuery, sums: str) -> str:
     if asked.by in _OF_PARTIES:
-        by_party = f"(SELECT party, {sums} FROM {seen.summed(asked, ['party'])} GROUP BY party)"
+        # The remainder changes no number. It tells DuckDB their range, so that it sums into an array.
+        is_dense = seen.conditions(asked).keys() <= {"payer", "source"}
+        party = f"party::UINTEGER % {seen.manifest.parties + 1}::UINTEGER" if is_dense else "party"
+        by_party = f"(SELECT ({party}) AS party, {sums} FROM {seen.summed(asked, ['party'])} GROUP BY 1)"
         keys = "who AS id" if asked.by == "practitioner" else f"{asked.by} AS id, '' AS name"
         return f"SELECT {keys}, {sums} FROM {by_party} JOIN {seen.ties} USING (party) GROUP BY ALL"
     if dimension := _NAMED.get(asked.by):

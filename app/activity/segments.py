@@ -14,6 +14,7 @@ STAMP = "dated, accepted, position"
 CONTENT = ("kind", "day", "written", "basis", "party", "drug", "pharmacy", "payer", *MEASURES)
 COLUMNS = f"block, key, {STAMP}, source, {', '.join(CONTENT)}, sign"
 NEGATED = f"* REPLACE (-1 AS sign, {', '.join(f'-{name} AS {name}' for name in MEASURES)})"
+NO_NAMES = "(SELECT 0 AS number, '' AS code, '' AS name, '' AS named WHERE false)"
 # Fewer facts are read as quickly as their rollups would be.
 ROLLED_FROM = 30_000
 
@@ -31,6 +32,8 @@ ROLLUPS = {
     "drugs": Rollup(("drug", "day", "source")),
     "pharmacies": Rollup(("pharmacy", "day", "source")),
     "parties": Rollup(("party", "day", "source"), monthly=True),
+    "payer-drugs": Rollup(("payer", "drug", "day", "source"), monthly=True),
+    "payer-parties": Rollup(("payer", "party", "day", "source"), monthly=True),
     "party-days": Rollup(("party", "day", "drug", "pharmacy", "payer", "source")),
     "pharmacy-days": Rollup(("pharmacy", "day", "drug", "party", "payer", "source")),
 }
@@ -77,7 +80,7 @@ def add_rows(lake: Lake, segments: Sequence[Segment], table: str) -> list[Segmen
     for kind, name, rows in lake.rows("SELECT kind, period, count(*) FROM placed GROUP BY ALL ORDER BY ALL"):
         merged = []
         for one in [one for one in reversed(kept) if (one.kind, one.period) == (kind, name)]:
-            if one.rows > 2 * rows and one.rows >= ROLLED_FROM:
+            if one.rows > 2 * rows and one.rows >= ROLLED_FROM // 10:
                 break
             merged.append(one)
             kept.remove(one)

@@ -4,18 +4,19 @@ from collections.abc import Callable, Mapping, Sequence
 from itertools import groupby
 
 import pyarrow
+from msgspec import json
 from msgspec.structs import astuple
 
 from app.activity import segments
 from app.activity.lake import Lake, new_name, open_lake, place
 from app.activity.model import DIMENSIONS, Dimension, Fact, Facts, Manifest, Mention, manifest_of, manifests
-from app.activity.segments import COLUMNS, CONTENT, NEGATED, STAMP
+from app.activity.segments import COLUMNS, CONTENT, NEGATED, NO_NAMES, STAMP
 from app.mappers.backend import Backend
 from app.mappers.store import part_name
 from app.mappers.stored import Progress, Tally
 from app.pipeline.letters import close_letters, decode_all
 
-_NO_NAMES = "(SELECT 0 AS number, '' AS code, '' AS name, '' AS named WHERE false)"
+_FULL = 20_000
 
 
 def take_in(backend: Backend, bodies: Sequence[bytes]) -> None:
@@ -37,13 +38,15 @@ def step(backend: Backend, change: Callable[[Lake, Manifest], Mapping[str, Tally
     place(backend.settings, manifest)
     with open_lake(backend.settings, manifest) as lake:
         tallies = change(lake, manifest)
-        manifest.strays, due = lake.strays(files_in(manifest), manifest.strays)
-        store.commit(begun, b"", manifests(store).changes({"manifest": manifest}), store.tallies.changes(tallies))
+        strays, due = lake.strays(files_in(manifest), begun.memo)
+        manifest.sweep_at = min(strays.values(), default=0)
+        listed = manifests(store).changes({"manifest": manifest})
+        store.commit(begun, json.encode(strays), listed, store.tallies.changes(tallies))
         lake.remove(due)
 
 
 def files_in(manifest: Manifest) -> set[str]:
-    return {*manifest.names.values(), *(file for one in manifest.segments for file in segments.files_of(one))}
+    return {file for some in (*manifest.names.values(), *map(segments.files_of, manifest.segments)) for file in some}
 
 
 def _take(backend: Backend, lake: Lake, manifest: Manifest, parts: Mapping[str, Facts]) -> dict[str, Tally]:
@@ -93,7 +96,8 @@ def absorb(lake: Lake, manifest: Manifest) -> dict[int, Tally]:
     # The part -1 is what stood before. It stays where it ties with what has come.
     run(
         "CREATE TEMP TABLE ranked AS SELECT *, lead(part) OVER key IS NULL AS stands, lag(content) OVER key AS before, "
-        "lag(accepted) OVER key = accepted AS together, bool_or(part < 0) OVER (key ROWS BETWEEN 1 FOLLOWING AND "
+        "lag(accepted) OVER key = accepted AS together, last(content) OVER (key ROWS BETWEEN CURRENT ROW AND "
+        "UNBOUNDED FOLLOWING) AS final, bool_or(part < 0) OVER (key ROWS BETWEEN 1 FOLLOWING AND "
         f"UNBOUNDED FOLLOWING) AS behind FROM versions WINDOW key AS (PARTITION BY block, key ORDER BY {STAMP}, "
         "part < 0, content)"
     )
@@ -104,7 +108,7 @@ def absorb(lake: Lake, manifest: Manifest) -> dict[int, Tally]:
     manifest.segments = segments.add_rows(lake, manifest.segments, "changes")
     counts = lake.rows(
         "SELECT part, count(*), count(*) FILTER (before IS NULL AND behind IS NOT true), "
-        "count(*) FILTER (before != content AND behind IS NOT true), count(*) FILTER (behind), "
+        "count(*) FILTER (before != content AND behind IS NOT true), count(*) FILTER (behind AND content != final), "
         "count(*) FILTER (before != content AND together) FROM ranked WHERE part >= 0 GROUP BY part"
     )
     return {
@@ -115,7 +119,8 @@ def absorb(lake: Lake, manifest: Manifest) -> dict[int, Tally]:
 
 def _number(lake: Lake, manifest: Manifest, dimension: Dimension) -> None:
     """Gives each new code the next number. Its name is the one of its latest fact, in whatever order they came."""
-    known = lake.scan([manifest.names[dimension]]) if dimension in manifest.names else _NO_NAMES
+    files = manifest.names.get(dimension, [])
+    known = lake.scan(files) if files else NO_NAMES
     own, run = f"(FROM mentions WHERE dimension = '{dimension}')", lake.sql.execute
     if dimension in ("party", "source"):
         given = f"SELECT code, any_value(name) AS name, '' AS named FROM {own} GROUP BY code"
@@ -134,14 +139,23 @@ def _number(lake: Lake, manifest: Manifest, dimension: Dimension) -> None:
     run(f"CREATE TEMP TABLE {dimension}_places AS SELECT part, place, number FROM {own} JOIN given USING (code)")
     if lake.rows("FROM given WHERE is_news LIMIT 1"):
         news = "SELECT number, code, name, named FROM given WHERE is_news"
-        name = manifest.names[dimension] = new_name(f"names/{dimension}-")
-        rows = lake.write(name, f"FROM {known} ANTI JOIN ({news}) USING (number) UNION ALL {news} ORDER BY number")
-        manifest.parties = rows if dimension == "party" else manifest.parties
+        # Parties are many and never renamed, so a file of them that is large enough is left as it is.
+        full = [
+            one
+            for one in files
+            if dimension == "party" and lake.rows(f"FROM {lake.scan([one])} LIMIT 1 OFFSET {_FULL}")
+        ]
+        rest = lake.scan(files[len(full) :]) if files != full else NO_NAMES
+        name = new_name(f"names/{dimension}-")
+        lake.write(name, f"FROM {rest} ANTI JOIN ({news}) USING (number) UNION ALL {news} ORDER BY number")
+        manifest.names[dimension] = [*full, name]
+        if dimension == "party":
+            ((manifest.parties,),) = lake.rows("SELECT max(number) FROM given")
 
 
 def _withdraw(lake: Lake, manifest: Manifest, parcel: Facts) -> None:
     if manifest.segments:
-        source = f"SELECT number FROM {lake.scan([manifest.names['source']])} WHERE code = ?"
+        source = f"SELECT number FROM {lake.scan(manifest.names['source'])} WHERE code = ?"
         own = f"FROM {segments.facts_of(lake, manifest.segments)} WHERE accepted = ? AND source IN ({source})"
         lake.sql.execute(f"CREATE TEMP TABLE met AS {own}", [parcel.withdraws, parcel.source])
         changes = f"(SELECT {NEGATED} FROM ({segments.uncancelled('met')}))"

@@ -3,6 +3,9 @@
 import threading
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice
+
+from msgspec import json
 
 from app.activity.lake import Lake, new_name, open_lake
 from app.activity.model import Manifest, Ties, manifest_of
@@ -10,7 +13,7 @@ from app.errors import Superseded
 from app.mappers.backend import Backend
 from app.mappers.store import SPECS, Store
 from app.mappers.tables import Table
-from app.pipeline.feed import CHUNK, between, published_position
+from app.pipeline.feed import between, published_position
 
 SHELF = "ties"
 _LOT = 5000
@@ -38,10 +41,10 @@ def current_ties(backend: Backend, manifest: Manifest, afresh: bool = False) -> 
         with open_lake(backend.settings, manifest) as lake:
             shelf = lake.shelf(SHELF)
             wanted.file = _retie(store, lake, manifest, Ties() if afresh else ties, wanted)
-            wanted.strays, due = shelf.strays([wanted.file], ties.strays)
+            strays, due = shelf.strays([wanted.file], step.memo)
             # Another process has tied them meanwhile. This file is as good, and lasts long enough.
             with suppress(Superseded):
-                store.commit(step, b"", _table(store).changes({SHELF: wanted}))
+                store.commit(step, json.encode(strays), _table(store).changes({SHELF: wanted}))
                 shelf.remove(due)
     return wanted.file
 
@@ -59,14 +62,16 @@ def _retie(store: Store, lake: Lake, manifest: Manifest, before: Ties, wanted: T
 
     run, shelf = lake.sql.execute, lake.shelf(SHELF)
     # Past this many changes, looking at each would cost more than tying every party again.
-    is_far = wanted.position - before.position > 20 * CHUNK + wanted.parties * CHUNK // 4
-    old = shelf.scan([before.file]) if before.file and before.model == wanted.model and not is_far else ""
+    most, is_usable = _LOT + 2 * wanted.parties, before.file and before.model == wanted.model
+    changed = [
+        one.event.id for one in islice(between(store, before.position, wanted.position), most if is_usable else 0)
+    ]
+    old = shelf.scan([before.file]) if is_usable and len(changed) < most else ""
     run("CREATE TEMP TABLE stale (party INTEGER)")
     run(f"INSERT INTO stale FROM range({before.parties + 1 if old else 0}, {wanted.parties + 1})")
     if old:
         run("CREATE TEMP TABLE touched (mark BIGINT)")
-        changed = {placed.event.id for placed in between(store, before.position, wanted.position)}
-        for marks in parties.marks_of(store, changed):
+        for marks in parties.marks_of(store, {*changed}):
             lake.sql.from_arrow(pyarrow.table({"mark": pyarrow.array(marks, pyarrow.int64())})).insert_into("touched")
         watched = f"SELECT party, unnest(marks) AS mark FROM {old}"
         run(f"INSERT INTO stale SELECT DISTINCT party FROM ({watched}) SEMI JOIN touched USING (mark)")
@@ -82,7 +87,7 @@ def _retie(store: Store, lake: Lake, manifest: Manifest, before: Ties, wanted: T
 
 def _stale(lake: Lake, manifest: Manifest) -> Iterator[list[tuple[int, str]]]:
     """Parties' numbers and cells. The party 0 is that of rows that name nobody."""
-    named = f"SELECT number, name FROM {lake.scan([manifest.names['party']])} UNION ALL " if manifest.parties else ""
+    named = f"SELECT number, name FROM {lake.scan(manifest.names['party'])} UNION ALL " if manifest.parties else ""
     lake.sql.execute(
         f"CREATE TEMP TABLE waiting AS SELECT number, name, (row_number() OVER () - 1) // {_LOT} AS lot "
         f"FROM ({named} SELECT 0 AS number, '{{}}' AS name) WHERE number IN (FROM stale)"

@@ -3,13 +3,14 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from datetime import date, timedelta
+from decimal import Decimal
 from fractions import Fraction
 from typing import Annotated
 
 from msgspec import Struct
 from pydantic import Field
 
-from app.activity.model import Kind, Money, Segment, money
+from app.activity.model import Kind, Segment, money
 from app.activity.queries import NONE, Ranged, Slice, Snapshot, needs_ties, snapshot, span_of
 from app.errors import BadInput, NotFound
 from app.mappers.backend import Backend
@@ -39,16 +40,16 @@ class Scenario(Slice):
 
 
 class Outlook(Struct):
-    so_far: Money
-    baseline: Money
-    scenario: Money
-    difference: Money
+    so_far: Decimal
+    baseline: Decimal
+    scenario: Decimal
+    difference: Decimal
 
 
 class PayerShare(Struct):
     id: str
     name: str
-    net_per_claim: Money
+    net_per_claim: Decimal
     # Of the slice's claims that change.
     baseline_share: float
     scenario_share: float
@@ -56,8 +57,8 @@ class PayerShare(Struct):
 
 class Trial(Struct):
     month: str
-    projected: Money
-    actual: Money
+    projected: Decimal
+    actual: Decimal
     error: float
 
 

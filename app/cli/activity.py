@@ -78,8 +78,10 @@ def load(path: Path, source: str, as_of: str | None, encoding: str | None, as_js
     else:
         counts = f"{status.new:,} new, {status.changed:,} changed, {status.unchanged:,} unchanged"
         click.echo(f"{count(status.accepted, 'row')}: {counts}, {status.dead_lettered:,} dead-lettered")
+    if status.older:
+        say(f"{count(status.older, 'row')} came behind a later version, which stands")
     if status.conflicting:
-        say(f"{count(status.conflicting, 'row')} replaced another with the same id. Lines need a line_number")
+        say(f"{count(status.conflicting, 'row')} replaced another of the same id. Lines need a line_number")
     if status.dead_lettered:
         say(f"See why with: masterfile dead-letters list --batch {status.id}")
 

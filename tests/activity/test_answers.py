@@ -27,7 +27,7 @@ def test_a_renamed_drug_keeps_its_history_under_its_latest_name(books):
         [("05", "0002-1433-80", "New"), ("01", "2143380", "Old"), ("09", "00002143380", "")]
     ):
         books.push(CLAIM | {"claim_id": number, "date": f"2024-{when}-01", "ndc": ndc, "drug": name})
-    assert books.by(drug="new") == {"New": (3, 30)}
+    assert books.by(drug="new") == books.by(drug="00002-1433-80") == {"New": (3, 30)}
 
 
 def test_deciles_divide_a_drugs_claims(books):

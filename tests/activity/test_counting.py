@@ -21,6 +21,7 @@ PLAIN = f"date,npi,drug,cost,status\n2024-03-05,{NPIS[0]},A,5,paid\n2024-03-05,{
 @pytest.mark.parametrize("seed", range(3))
 def test_any_order_of_versions_gives_the_sums_of_the_latest(books, monkeypatch, seed):
     monkeypatch.setattr(segments, "ROLLED_FROM", 6)
+    monkeypatch.setattr(stage, "_FULL", 1)
     rng, first = random.Random(seed), date(2024, 1, 20)
     versions = [
         {
@@ -63,7 +64,7 @@ def test_rows_with_no_id_are_all_counted_and_only_once(books):
     books.load(f"date,npi,drug,cost,status\n2024-03-05,{NPIS[0]},A,(5),reversed\n")
     assert books.total() == (2, 10)
     # The first file again does not undo what has come since.
-    books.load(PLAIN)
+    books.load(PLAIN, "claims-2024.csv")
     assert books.total() == (2, 10)
     for member in "12":
         books.push({"date": "2024-03-05", "npi": NPIS[0], "cost": 1, "member_id": member})
@@ -126,9 +127,11 @@ def test_a_reader_keeps_its_files_until_they_have_long_been_replaced(books, monk
     books.push(CLAIM)
     with snapshot(books.backend, tied=False) as seen:
         books.push(CLAIM | {"cost": 99})
-        hooks.take_turn(books.backend, books.backend.log)
+        hooks.do_chores(books.backend)
         assert report_of(seen, ReportQuery()).total.cost == 10
-    monkeypatch.setattr(lake, "GRACE", 0)
+    later = lake.now() + 2 * lake.GRACE
+    for module in (lake, hooks):
+        monkeypatch.setattr(module, "now", lambda: later)
     hooks.do_chores(books.backend)
     (folder,) = (tmp_path / "data").glob("activity/*/facts")
     manifest = manifest_of(books.backend.store)

@@ -39,7 +39,7 @@ def test_part_d_counts_for_its_year_and_a_new_edition_corrects_it(books):
     books.load(PART_D, "renamed.csv")
     books.load(PART_D.replace("400.5", "410.5"), "revised.csv", as_of="2022-12-31")
     books.load(PART_D.replace(",30,", ",31,"), "PartD_Prescriber_PUF_NPI_Drug_16.txt")
-    assert books.by("month") == {"2016": sums(43, "1900.75"), "2022": sums(42, "1900.75")}
+    assert books.by("month") == {"2016": sums(43, "1900.75"), "2022": sums(42, "1910.75")}
     books.load(PART_D.replace("400.5", "420.5"), "part-d-2022.csv")
     in_2022 = {"start": "2022-01-01", "end": "2022-12-31"}
     assert books.by("state", **in_2022) == {"MA": sums(30, "1500.25"), "No state": sums(12, "420.5")}
