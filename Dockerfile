@@ -14,7 +14,7 @@ FROM python:3.11-slim-bookworm
 
 RUN groupadd --gid 10001 masterfile \
     && useradd --uid 10001 --gid 10001 --home-dir /var/lib/masterfile --shell /usr/sbin/nologin masterfile \
-    && install -d -o masterfile -g masterfile -m 0750 /var/lib/masterfile
+    && install -d -o masterfile -g masterfile -m 0750 /var/lib/masterfile /var/lib/masterfile-activity
 COPY --from=build /opt/masterfile /opt/masterfile
 ENV PATH=/opt/masterfile/bin:$PATH \
     PYTHONUNBUFFERED=1 \

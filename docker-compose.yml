@@ -9,9 +9,12 @@ x-application: &application
   tmpfs:
     - /tmp
     - /var/lib/masterfile:uid=10001,gid=10001
+  volumes:
+    - activity:/var/lib/masterfile-activity
   networks: [stores]
   environment:
     MASTERFILE_BACKEND: cluster
+    MASTERFILE_ACTIVITY_STORE: /var/lib/masterfile-activity
     MASTERFILE_KAFKA_SERVERS: kafka:9092
     MASTERFILE_KAFKA_USERNAME: masterfile
     MASTERFILE_KAFKA_PASSWORD: ${KAFKA_PASSWORD:?set it in .env}
@@ -159,6 +162,7 @@ networks:
     internal: true
 
 volumes:
+  activity: {}
   kafka: {}
   cassandra: {}
   search: {}

@@ -114,11 +114,10 @@ def report(limit: int | None, as_json: bool, **given: Any) -> None:
     }
     shown = {title: cell for title, cell in columns.items() if any(map(cell, found.results))}
     print_table([[*shown], *([cell(row) for cell in shown.values()] for row in found.results)] if shown else [])
-    say(
-        f"{len(found.results):,} of {count(found.count, 'row')}. In all, {found.total.claims:,} for {found.total.cost:,}"
-    )
+    total = f"{count(found.total.claims, 'claim')}, costing {found.total.cost:,}"
+    say(f"{len(found.results):,} of {count(found.count, 'row')}. In all, {total}")
     if found.unmatched and found.unmatched.claims:
-        say(f"Of those, {found.unmatched.claims:,} for {found.unmatched.cost:,} are tied to no practitioner")
+        say(f"Of those, {found.unmatched.claims:,} costing {found.unmatched.cost:,} are tied to no practitioner")
 
 
 @activity.command()

@@ -134,7 +134,8 @@ def show_own_activity(call: Call) -> View:
     id = practitioners.find(call.backend.store, call.path["id"]).id
     with snapshot(call.backend, tied=True) as seen:
         kinds = [kind for kind in KINDS if any(one.kind == kind for one in seen.manifest.segments)]
-        totals = {kind: reports.report_of(seen, ReportQuery(kind=kind, practitioner=id), _FEW) for kind in kinds}
+        asked = (ReportQuery(by="payer" if kind == "payment" else "drug", kind=kind, practitioner=id) for kind in kinds)
+        totals = {one.kind: reports.report_of(seen, one, _FEW) for one in asked}
     return View("parts/activity.html", {"id": id, "found": {kind: one for kind, one in totals.items() if one.count}})
 
 

@@ -47,6 +47,12 @@ RSpec.describe 'docker-compose.yml' do
     expect(sources).to include(anything).and all(satisfy { |path| File.file?(File.join(root, path)) })
   end
 
+  it 'gives the API and the workers one volume for activity' do
+    services.values_at('api', 'worker').each do |service|
+      expect(service['volumes']).to include("activity:#{service['environment']['MASTERFILE_ACTIVITY_STORE']}")
+    end
+  end
+
   %w[api worker kafka cassandra search].each do |name|
     it "watches and restarts #{name}" do
       expect(services[name]).to include('healthcheck', 'restart' => 'unless-stopped')

@@ -2,6 +2,7 @@
 
 import fcntl
 import logging
+import shutil
 import sys
 import time
 from collections.abc import Iterator, Sequence
@@ -84,6 +85,7 @@ class Services:
                 for server in self._servers():
                     server.wipe()
                 self._security.wipe()
+                shutil.rmtree(self.folder / "activity", ignore_errors=True)
                 self._layout_file.unlink()
 
     def start(self, *names: str) -> None:
@@ -112,6 +114,7 @@ class Services:
         (search,) = (server for server in servers if isinstance(server, Search))
         settings = {
             "MASTERFILE_BACKEND": "cluster",
+            "MASTERFILE_ACTIVITY_STORE": str(self.folder / "activity"),
             "MASTERFILE_KAFKA_SERVERS": ",".join(map(str, brokers)),
             "MASTERFILE_KAFKA_REPLICAS": str(len(brokers)),
             "MASTERFILE_CASSANDRA_HOSTS": ",".join(node.host for node in nodes),
