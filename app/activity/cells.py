@@ -3,6 +3,7 @@
 import re
 from decimal import Decimal
 from functools import lru_cache
+from unicodedata import normalize
 
 from app.activity.model import KINDS, PLACES, Kind
 from app.records.standardize.text import CACHE, Invalid, clean, fold, read_digits, undo_number
@@ -30,7 +31,7 @@ def read_number(text: str, mark: str = ".") -> Decimal:
     """`mark` is the file's decimal mark, which decides only 1,234 and 1.234. What CMS has suppressed is 0."""
     if _PLAIN.fullmatch(text):
         return Decimal(text)
-    bare = " ".join(_CURRENCY.sub("", text.replace("\u2212", "-").replace("\u2019", "'")).split())
+    bare = " ".join(_CURRENCY.sub("", normalize("NFKC", text).replace("\u2212", "-").replace("\u2019", "'")).split())
     if not bare.strip("*#-\u2013 ") or bare.lower() in ("n/a", "na", "null"):
         return Decimal(0)
     signed = _SIGNED.fullmatch(bare.removeprefix("'").removeprefix("=").strip('"') or "?")

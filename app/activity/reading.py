@@ -28,6 +28,7 @@ _TOKEN = re.compile(r"#[0-9a-f]{32}")
 _HALVES = Packing(">qq")
 # Ids that differ only in their last so many characters share a block.
 _NEIGHBOURS = 4
+_ABOUT = ("id", "date", "written", "drug", "drug_id", "generic", "pharmacy", "pharmacy_id", "payer", "payer_id")
 _NOTHING = Decimal(0)
 
 
@@ -100,8 +101,8 @@ class Reader:
             if self._is_dated and "date" not in values and "written" not in values:
                 values["date"] = ""
                 faults.append("The row has no date")
-            elif party is None and values.keys().isdisjoint(("cost", "net", "claims", "drug", "drug_id", "status")):
-                faults.append("The row has no practitioner, drug or amount")
+            elif party is None and values.keys().isdisjoint(_ABOUT):
+                faults.append("The row has no practitioner, drug, date or id, so it may be a total")
         return Read(values, "; ".join(faults), party)
 
     def _add_token(
@@ -220,7 +221,7 @@ def _party(fields: tuple[str, ...], texts: tuple[str, ...]) -> tuple[Mention | N
 
 @lru_cache(maxsize=CACHE)
 def _mention(dimension: Dimension, code: str, name: str) -> Mention | None:
-    return Mention(dimension, code or name.upper(), name) if code or name else None
+    return Mention(dimension, code or name.upper().rstrip("."), name) if code or name else None
 
 
 @lru_cache(maxsize=CACHE)

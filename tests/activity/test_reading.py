@@ -88,6 +88,11 @@ def test_claims_as_people_save_them(books, text):
     assert books.by("day", practitioner=NPIS[0]) == {"2024-03-02": sums(1, "1234.5"), "2024-03-13": (1, -12)}
 
 
+def test_a_row_of_totals_is_not_counted(books):
+    assert books.load("npi,drug,cost\n,Zinc,1\n,ZINC.,\uff12\n,,3\nTotal,,3\n").dead_lettered == 2
+    assert [*books.by().values()] == [(2, 3)]
+
+
 def test_what_is_no_activity_is_refused(books):
     for text in ("colour,size\nred,2\n", '{"colour": "red"}'):
         with pytest.raises(BadInput, match="two columns of activity"):
