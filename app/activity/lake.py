@@ -7,6 +7,7 @@ import tempfile
 import threading
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
+from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -25,9 +26,9 @@ _AT_ONCE, _SHARE = 2, 0.35
 _turns = threading.BoundedSemaphore(_AT_ONCE)
 
 
-def place(settings: Settings, manifest: Manifest) -> None:
+def place(settings: Settings, manifest: Manifest, secret: bytes) -> None:
     """Gives a new manifest its folder, which no other masterfile will share. A URI with a password is not kept."""
-    manifest.folder = manifest.folder or secrets.token_hex(6)
+    manifest.folder = manifest.folder or sha256(secret).hexdigest()[:12]
     if settings.backend == "cluster" and "@" not in settings.activity_store:
         manifest.location = _location(settings, manifest)
 

@@ -9,7 +9,7 @@ from msgspec.structs import astuple
 
 from app.activity import segments
 from app.activity.lake import Lake, new_name, open_lake, place
-from app.activity.model import DIMENSIONS, Dimension, Fact, Facts, Manifest, Mention, manifest_of, manifests
+from app.activity.model import DIMENSIONS, Dimension, Fact, Facts, Manifest, Mention, manifest_of, manifests, secret_of
 from app.activity.segments import COLUMNS, CONTENT, NEGATED, NO_NAMES, STAMP
 from app.mappers.backend import Backend
 from app.mappers.store import part_name
@@ -35,7 +35,7 @@ def step(backend: Backend, change: Callable[[Lake, Manifest], Mapping[str, Tally
     store = backend.store
     begun = store.begin("activity")
     manifest = manifest_of(store)
-    place(backend.settings, manifest)
+    place(backend.settings, manifest, secret_of(store))
     with open_lake(backend.settings, manifest) as lake:
         tallies = change(lake, manifest)
         strays, due = lake.strays(files_in(manifest), begun.memo)
