@@ -86,13 +86,15 @@ class Lake:
             partial.replace(path)
         return path
 
-    def write(self, name: str, query: str, group: int = 61_440) -> int:
-        """Blocks until the file is durable. Gives its number of rows."""
+    def write(self, name: str, query: str, packed: bool = True) -> int:
+        """Blocks until the file is durable. Gives its number of rows. Unless `packed`, it is quicker to scan."""
         path = self._folder / f"{name}.parquet"
         made = [folder for folder in path.parents if not folder.exists()]
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        options = f"FORMAT parquet, COMPRESSION lz4_raw, ROW_GROUP_SIZE {group}"
-        ((rows,),) = self.rows(f"COPY ({query}) TO {quoted(str(path))} ({options})")
+        options = (
+            "COMPRESSION lz4_raw, ROW_GROUP_SIZE 61440" if packed else "COMPRESSION uncompressed, PARQUET_VERSION v2"
+        )
+        ((rows,),) = self.rows(f"COPY ({query}) TO {quoted(str(path))} (FORMAT parquet, {options})")
         if self._remote:
             from pyarrow import fs
 

@@ -102,7 +102,7 @@ def _write(lake: Lake, kind: Kind, period: str, query: str) -> Iterator[Segment]
         if rolled:
             lake.write(f"{name}-blocks", f"SELECT DISTINCT block FROM {facts}")
             for file, rollup in ROLLUPS.items():
-                lake.write(f"{name}-{file}", _summed(rollup, facts))
+                lake.write(f"{name}-{file}", _summed(rollup, facts), packed=False)
     except ConversionException:
         # Sums too large for a column. Queries add up the facts, which they can do in any size.
         rolled = False
