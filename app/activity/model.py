@@ -117,6 +117,8 @@ class Ties(Struct):
     parties: int = 0
     position: int = 0
     model: int = 0
+    # The manifest's, whose numbers for parties they are.
+    folder: str = ""
     format: Literal[1] = 1
 
 

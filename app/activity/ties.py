@@ -27,7 +27,7 @@ def _table(store: Store) -> Table[str, Ties]:
 def current_ties(backend: Backend, manifest: Manifest, afresh: bool = False) -> str:
     """The file that ties all the manifest's parties as the practitioners now stand. It is made if need be."""
     store = backend.store
-    wanted = Ties("", manifest.parties, published_position(store), store.current_version().version)
+    wanted = Ties("", manifest.parties, published_position(store), store.current_version().version, manifest.folder)
     if not afresh and (ties := _table(store).one(SHELF)) and _serves(ties, wanted):
         return ties.file
     with _tying:
@@ -51,7 +51,7 @@ def current_ties(backend: Backend, manifest: Manifest, afresh: bool = False) -> 
 
 def _serves(ties: Ties, wanted: Ties) -> bool:
     is_abreast = ties.parties >= wanted.parties and ties.position >= wanted.position
-    return bool(ties.file) and is_abreast and ties.model == wanted.model
+    return is_abreast and (ties.model, ties.folder) == (wanted.model, wanted.folder)
 
 
 def _retie(store: Store, lake: Lake, manifest: Manifest, before: Ties, wanted: Ties) -> str:
@@ -62,7 +62,7 @@ def _retie(store: Store, lake: Lake, manifest: Manifest, before: Ties, wanted: T
 
     run, shelf = lake.sql.execute, lake.shelf(SHELF)
     # Past this many changes, looking at each would cost more than tying every party again.
-    most, is_usable = _LOT + 2 * wanted.parties, before.file and before.model == wanted.model
+    most, is_usable = _LOT + 2 * wanted.parties, (before.model, before.folder) == (wanted.model, wanted.folder)
     changed = [
         one.event.id for one in islice(between(store, before.position, wanted.position), most if is_usable else 0)
     ]

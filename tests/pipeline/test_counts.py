@@ -88,10 +88,10 @@ def test_vitals_tell_what_waits(masterfile, backend):
     monitor = Monitor(backend)
     twins = [CLINIC | {"first_name": name, "last_name": "Quillfeather", "npi": NPIS[0]} for name in ("Ada", "Osric")]
     batch = records.push(backend, "a", json.dumps([*twins, {}]).encode(), "json")
-    assert monitor.read() == Vitals({"records": 1, "stored": 0, "grouped": 0}, 0, 0)
+    assert monitor.read() == Vitals({"records": 1, "stored": 0, "grouped": 0, "activity": 0}, 0, 0)
     masterfile.settle(batch)
     assert reviews.page(backend.store, "open", None, 1, None).total == 1
-    assert monitor.read() == Vitals({"records": 0, "stored": 0, "grouped": 0}, 1, 1)
+    assert monitor.read() == Vitals({"records": 0, "stored": 0, "grouped": 0, "activity": 0}, 1, 1)
 
 
 def test_throughput_is_what_came_between_readings(masterfile, backend, monkeypatch):
