@@ -52,6 +52,13 @@ class Rows(ABC):
     def read(self, spec: Spec, keys: Collection[Any], limit: int | None = None) -> Iterable[tuple[Any, ...]]:
         """The rows of these keys. Each key's come in item order, and `limit` takes the first so many of each."""
 
+    def read_sets(self, spec: Spec, keys: Collection[Any], limit: int | None = None) -> dict[Any, list[str]]:
+        """As `read`, for a set: each key's items, of which it may have none."""
+        found: dict[Any, list[str]] = {key: [] for key in keys}
+        for key, item in self.read(spec, keys, limit):
+            found[key].append(item)
+        return found
+
     @abstractmethod
     def scan(self, spec: Spec, after: Any = None) -> Iterator[tuple[Any, ...]]:
         """Every row, in bounded memory and a fixed order of keys, starting beyond the key `after`."""

@@ -26,10 +26,13 @@ from app.mappers.stored import (
     Retry,
     Rhythm,
     Rollup,
+    Seat,
     ShelfCount,
     ShelfTotal,
+    Sketch,
     Stall,
     Tally,
+    Testimony,
     Ticket,
     Transfer,
     User,
@@ -149,6 +152,8 @@ class Store:
         self.escort: Callable[[list[Write]], AbstractContextManager[Sequence[Write]]] = nullcontext
         self.versions: ListTable[Version] = ListTable(rows, SPECS["versions"], Version)
         self.heads: Table[str, Head] = Table(rows, SPECS["heads"], Head)
+        self.sketches: Table[str, Sketch] = Table(rows, SPECS["heads"], Sketch)
+        self.testimonies: Table[str, Testimony] = Table(rows, SPECS["heads"], Testimony)
         self.alternate_keys: RefTable[int] = RefTable(rows, SPECS["alternate_keys"])
         self.source_records: RefTable[str] = RefTable(rows, SPECS["source_records"])
         # Records that have ever held an adverse fact, and dead letters: see app/eligibility/keys.py.
@@ -156,6 +161,7 @@ class Store:
         self.letter_keys: RefTable[int] = RefTable(rows, SPECS["letter_keys"])
         self.tallies: Table[str, Tally] = Table(rows, SPECS["tallies"], Tally)
         self.nodes: Table[str, Node] = Table(rows, SPECS["nodes"], Node)
+        self.seats: Table[str, Seat] = Table(rows, SPECS["nodes"], Seat)
         self.groups: Table[int, Group] = Table(rows, SPECS["groups"], Group)
         # The records that were deleted while they held this id, or the NPI with this key. They may have come back.
         self.former_records: RefTable[int] = RefTable(rows, SPECS["former_records"])

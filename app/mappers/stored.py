@@ -8,6 +8,7 @@ from app.golden.checks import CheckFinding
 from app.golden.model import Practitioner
 from app.golden.source_checks import Delivery
 from app.matching.constraints import Facts
+from app.matching.sketches import unpack_keys
 from app.matching.thresholds import Thresholds
 from app.matching.traits import Traits
 from app.records.model import Profile
@@ -15,6 +16,7 @@ from app.records.versions import Stamp, Standing
 
 NULL = Raw(b"null")
 _decode_profile = json.Decoder(Profile).decode
+decode_traits = json.Decoder(Traits).decode
 Role = Literal["feed", "reader", "steward", "admin"]
 StaffRole = Literal["reader", "steward", "admin"]
 Stage = Literal["read", "drift", "validate", "standardize", "match", "consolidate", "activity"]
@@ -36,15 +38,58 @@ class Head(Struct, array_like=True, gc=False):
     revision: int
     # None once deleted.
     traits: Traits | None
-    keys: tuple[int, ...]
-    # A Profile, left encoded because matching reads many heads and needs none of it.
+    # See app/matching/sketches.py. Both are empty once deleted.
+    codes: bytes
+    packed_keys: bytes
+    # A Profile, left encoded because most readers need none of it.
     profile: Raw
     # Which of the profile's fields have values, as bits.
     filled: int = 0
 
+    @property
+    def keys(self) -> tuple[int, ...]:
+        return unpack_keys(self.packed_keys)
+
     def read_profile(self) -> Profile:
         """Of a record that is not deleted."""
         return _decode_profile(self.profile)
+
+
+class Sketch(Struct, array_like=True, gc=False):
+    """A Head as matching reads it, which is ten for each record that it links."""
+
+    standing: Raw
+    revision: int
+    traits: Raw
+    codes: bytes
+    packed_keys: bytes
+    profile: Raw
+    filled: int = 0
+    # Never stored.
+    decoded: Traits | None = None
+
+    @property
+    def keys(self) -> tuple[int, ...]:
+        return unpack_keys(self.packed_keys)
+
+    def read_traits(self) -> Traits:
+        """Of a record that is not deleted."""
+        self.decoded = self.decoded or decode_traits(self.traits)
+        return self.decoded
+
+    def read_profile(self) -> Profile:
+        return _decode_profile(self.profile)
+
+
+class Testimony(Struct, array_like=True, gc=False):
+    """A Head as golden records are built from it."""
+
+    standing: Standing
+    revision: int
+    traits: Raw
+    codes: Raw
+    packed_keys: Raw
+    profile: Profile | None
 
 
 class Link(Struct, frozen=True, array_like=True, gc=False):
@@ -53,7 +98,7 @@ class Link(Struct, frozen=True, array_like=True, gc=False):
     score: int
 
 
-class Node(Struct, array_like=True, gc=False):
+class Node(Struct, array_like=True, omit_defaults=True, gc=False):
     """A record as the grouper knows it. Nothing else writes one."""
 
     revision: int = 0
@@ -65,6 +110,18 @@ class Node(Struct, array_like=True, gc=False):
     rules: int = 0
     # Those that stand for it, and the reviews whose best link is one of its own.
     decisions: tuple[int, ...] = ()
+    reviews: tuple[str, ...] = ()
+
+
+class Seat(Struct, array_like=True, gc=False):
+    """A Node, read for where it stands."""
+
+    revision: int = 0
+    facts: Raw = NULL
+    practitioner: int = 0
+    links: Raw = NULL
+    rules: int = 0
+    decisions: Raw = NULL
     reviews: tuple[str, ...] = ()
 
 

@@ -1,6 +1,7 @@
 """Translates objects to rows and back. Methods that make a Write change nothing until it is written or committed."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from operator import attrgetter, itemgetter
 from typing import Any, Generic, TypeVar
 from zlib import crc32
 
@@ -12,6 +13,7 @@ K = TypeVar("K", int, str)
 V = TypeVar("V")
 
 _encoder = msgspec.json.Encoder()
+_ref_of = itemgetter(slice(3, None))
 
 
 def _encode(value: object) -> str:
@@ -38,12 +40,10 @@ class Table(Generic[K, V]):
         return self._decode(self._rows.claim(self._spec, key, _encode(value)))
 
     def changes(self, values: Mapping[K, V], deleted: Iterable[K] = ()) -> Write:
-        puts: list[tuple[Any, ...]]
+        columns: list[Iterable[Any]] = [values, map(bytes.decode, map(_encoder.encode, values.values()))]
         if self._spec.shape == "fenced":
-            puts = [(key, _encode(value), value.revision) for key, value in values.items()]  # type: ignore[attr-defined]
-        else:
-            puts = list(zip(values, map(bytes.decode, map(_encoder.encode, values.values())), strict=True))
-        return Write(self._spec.name, puts, [(key,) for key in deleted])
+            columns.append(map(attrgetter("revision"), values.values()))
+        return Write(self._spec.name, [*zip(*columns, strict=True)], [(key,) for key in deleted])
 
 
 class ListTable(Generic[V]):
@@ -73,13 +73,11 @@ class RefTable(Generic[K]):
         self._rows, self._spec = rows, spec
 
     def get(self, keys: Collection[K], limit: int | None = None) -> dict[K, list[str]]:
-        found: dict[K, list[str]] = {key: [] for key in keys}
-        for key, item in self._rows.read(self._spec, keys, limit):
-            found[key].append(item[3:])
-        return found
+        found: dict[K, list[str]] = self._rows.read_sets(self._spec, keys, limit)
+        return {key: [*map(_ref_of, items)] for key, items in found.items()}
 
     def scan(self) -> Iterator[tuple[K, str]]:
-        return ((key, item[3:]) for key, item in self._rows.scan(self._spec))
+        return ((key, _ref_of(item)) for key, item in self._rows.scan(self._spec))
 
     def changes(self, added: Mapping[str, Iterable[K]], removed: Mapping[str, Iterable[K]]) -> Write:
         """Both give keys by ref."""

@@ -1,28 +1,14 @@
 """Which pairs of records are compared, given who is in each block."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
 
 import numpy as np
 
 from app.matching.blocks import BlockState
-from app.matching.pairs import Integers, Mask
+from app.matching.columns import Holdings, Integers, Mask
 
 # Records whose candidates are found at once, which bounds the memory of the arrays.
 _SLICE = 20_000
-
-
-class Holdings(NamedTuple):
-    """Records and keys that they hold, side by side."""
-
-    records: Integers
-    keys: Integers
-
-    def where(self, chosen: Mask | Integers | slice) -> "Holdings":
-        return Holdings(self.records[chosen], self.keys[chosen])
-
-    def by_key(self) -> "Holdings":
-        return self.where(np.argsort(self.keys))
 
 
 def candidates(
@@ -37,25 +23,34 @@ def candidates(
         (places[ref], key) for key, state in crowded.items() for ref in state.representatives if ref in places
     ]
     representatives = Holdings(*np.array(standing_for, np.int64).reshape(-1, 2).T)
-    is_crowded = np.isin(held.keys, np.fromiter(crowded, np.int64))
-    offered = Holdings(*map(np.concatenate, zip(held.where(~is_crowded), representatives, strict=True))).by_key()
-    crowds = held.where(is_crowded).by_key()
+    everyone = held.by_key()
+    is_crowded = np.zeros(len(everyone.keys), bool)
+    is_crowded[_places(np.fromiter(crowded, np.int64), everyone)[0]] = True
+    offered, crowds, representatives = everyone.where(~is_crowded), everyone.where(is_crowded), representatives.by_key()
+    del everyone
     seeking = held.where(wanted[held.records])
     codes = [np.zeros(0, np.int64)]
     for start in range(0, len(wanted), _SLICE):
-        some = seeking.where(slice(*np.searchsorted(seeking.records, [start, start + _SLICE])))
+        some = seeking.where(slice(*np.searchsorted(seeking.records, [start, start + _SLICE]))).by_key()
         # A representative is compared with its whole block.
         own = representatives.where(
             (representatives.records // _SLICE == start // _SLICE) & wanted[representatives.records]
         )
-        left, right = map(np.concatenate, zip(_join(some, offered), _join(own, crowds), strict=True))
+        joins = _join(some, offered), _join(some, representatives), _join(own, crowds)
+        left, right = map(np.concatenate, zip(*joins, strict=True))
         once = (left < right) | ~wanted[right]
-        codes.append(np.unique(left[once] * len(wanted) + right[once]))
+        found = np.sort(left[once] * len(wanted) + right[once])
+        codes.append(found[np.diff(found, prepend=-1) > 0])
     return np.divmod(np.concatenate(codes), max(len(wanted), 1))
 
 
 def _join(seeking: Holdings, offered: Holdings) -> tuple[Integers, Integers]:
-    starts = np.searchsorted(offered.keys, seeking.keys, "left")
-    sizes = np.searchsorted(offered.keys, seeking.keys, "right") - starts
-    places = np.arange(sizes.sum()) + np.repeat(starts - (np.cumsum(sizes) - sizes), sizes)
+    places, sizes = _places(seeking.keys, offered)
     return np.repeat(seeking.records, sizes), offered.records[places]
+
+
+def _places(keys: Integers, offered: Holdings) -> tuple[Integers, Integers]:
+    """Where each key in turn stands among holdings that are in the order of keys, and how often it does."""
+    starts = np.searchsorted(offered.keys, keys, "left")
+    sizes = np.searchsorted(offered.keys, keys, "right") - starts
+    return np.arange(sizes.sum()) + np.repeat(starts - (np.cumsum(sizes) - sizes), sizes), sizes

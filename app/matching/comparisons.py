@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.matching import identifiers
+from app.matching.columns import Floats, Integers, Mask, Records
 from app.matching.likeness import (
     GivenLikeness,
     SurnameLikeness,
@@ -21,7 +22,7 @@ from app.matching.likeness import (
     share_a_surname,
     surname_likeness,
 )
-from app.matching.pairs import Floats, Integers, Levels, Mask, Pairs, Records
+from app.matching.pairs import Levels, Pairs
 from app.matching.traits import Traits
 
 
@@ -168,7 +169,7 @@ COMPARISONS: dict[str, Callable[[Pairs], Levels]] = {
     "place": place,
     "calling": calling,
 }
-_NO_PAIRS = Pairs(Records([], [], {}, ()), np.zeros(0, np.int64), np.zeros(0, np.int64))
+_NO_PAIRS = Pairs(Records.of([], [], {}, ()), np.zeros(0, np.int64), np.zeros(0, np.int64))
 # Each comparison's levels by number. 0 is no level.
 LEVELS = {name: ("", *comparison(_NO_PAIRS)) for name, comparison in COMPARISONS.items()}
 # Pairs worked on at once, which bounds the memory of the arrays.

@@ -1,5 +1,6 @@
 """What no score can outweigh: the facts that keep two groups of records apart."""
 
+from functools import lru_cache
 from typing import Literal
 
 from msgspec import Struct
@@ -7,24 +8,25 @@ from msgspec import Struct
 from app.matching.likeness import are_near_dates, are_remotely_alike, given_likeness
 from app.matching.traits import Traits
 from app.records.standardize.identifiers import is_filler_npi
+from app.records.standardize.text import CACHE
 
 Barrier = Literal["decision", "kind", "npi", "unique source", "generation", "birth date", "first name"]
 _NONE: frozenset[str] = frozenset()
 
 
-class Facts(Struct, frozen=True, array_like=True, gc=False):
+class Facts(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
     """Of one record, or of a group."""
 
     kind: str = ""
     npi: str = ""
-    generations: frozenset[str] = _NONE
-    births: frozenset[str] = _NONE
-    national_ids: frozenset[str] = _NONE
     # First names that are spelt out, and the other names that a first name might really be.
     firsts: frozenset[str] = _NONE
     others: frozenset[str] = _NONE
     # Middle initials, sexes and professions, each after a letter for its kind.
     hints: frozenset[str] = _NONE
+    births: frozenset[str] = _NONE
+    generations: frozenset[str] = _NONE
+    national_ids: frozenset[str] = _NONE
     # The last two are filled in when grouping, as they change while the record does not.
     # Sources with one record per person.
     sole_in: frozenset[str] = _NONE
@@ -35,12 +37,12 @@ class Facts(Struct, frozen=True, array_like=True, gc=False):
         return Facts(
             self.kind or other.kind,
             self.npi or other.npi,
-            self.generations | other.generations,
-            self.births | other.births,
-            self.national_ids | other.national_ids,
             self.firsts | other.firsts,
             self.others | other.others,
             self.hints | other.hints,
+            self.births | other.births,
+            self.generations | other.generations,
+            self.national_ids | other.national_ids,
             self.sole_in | other.sole_in,
             self.sides | other.sides,
         )
@@ -74,10 +76,7 @@ class Facts(Struct, frozen=True, array_like=True, gc=False):
 
     def doubts(self, other: "Facts") -> int:
         """How many kinds of hint both have, with no value in common."""
-        if self.hints == other.hints:
-            return 0
-        ours, theirs = ({hint[0] for hint in hints} for hints in (self.hints, other.hints))
-        return len(ours & theirs - {hint[0] for hint in self.hints & other.hints})
+        return _doubts(self.hints, other.hints)
 
     def _shares_a_name(self, other: "Facts") -> bool:
         """So that J. Smith cannot join John to Jane."""
@@ -96,18 +95,23 @@ class Facts(Struct, frozen=True, array_like=True, gc=False):
 
 def facts_of(traits: Traits) -> Facts:
     others = (traits.middle, *traits.middles, traits.last, *traits.other_firsts)
-    hints = (f"m{traits.middle[:1]}", f"s{traits.sex}", f"p{traits.profession}")
     return Facts(
         traits.kind,
         "" if is_filler_npi(traits.npi) else traits.npi,
-        _set_of(traits.generation),
-        _set_of(traits.birth),
-        _set_of(traits.national_id),
-        _set_of(traits.first if len(traits.first) > 1 else ""),
+        frozenset([traits.first]) if len(traits.first) > 1 else _NONE,
         frozenset([name for name in others if len(name) > 1]),
-        frozenset([hint for hint in hints if len(hint) > 1]),
+        _hints(traits.middle[:1], traits.sex, traits.profession),
+        frozenset([traits.birth]) if traits.birth else _NONE,
+        frozenset([traits.generation]) if traits.generation else _NONE,
+        frozenset([traits.national_id]) if traits.national_id else _NONE,
     )
 
 
-def _set_of(value: str) -> frozenset[str]:
-    return frozenset([value]) if value else _NONE
+@lru_cache(maxsize=CACHE)
+def _hints(initial: str, sex: str, profession: str) -> frozenset[str]:
+    return frozenset(hint for hint in (f"m{initial}", f"s{sex}", f"p{profession}") if len(hint) > 1)
+
+
+@lru_cache(maxsize=CACHE)
+def _doubts(one: frozenset[str], other: frozenset[str]) -> int:
+    return len({hint[0] for hint in one} & {hint[0] for hint in other} - {hint[0] for hint in one & other})

@@ -29,10 +29,12 @@ def divide(
     rules: Rules,
 ) -> Division:
     """`decisions` are those that stand for any of the records, oldest first."""
+    if not decisions:
+        return Division(*group(_with_sources(facts, unique), edges, rules), {})
     merges = [decision.holders(facts) for decision in decisions if decision.action == "same"]
     parts, reviews = group(constrained(facts, unique, decisions), edges, rules, merges)
     latest = {ref: decision.number for decision in decisions for ref in decision.refs}
-    for review in reviews if latest else ():
+    for review in reviews:
         review.decided = max(latest.get(ref, 0) for ref in (*review.left, *review.right))
     overrides: dict[str, tuple[int, ...]] = {}
     for decision in decisions:
@@ -48,10 +50,7 @@ def divide(
 
 def constrained(facts: Mapping[str, Facts], unique: Collection[str], decisions: Iterable[Decision]) -> dict[str, Facts]:
     """With what the sources' settings and the stewards say of each record."""
-    found = dict(facts)
-    for ref, own in facts.items() if unique else ():
-        if (source := split_ref(ref)[0]) in unique:
-            found[ref] = replace(own, sole_in=frozenset([source]))
+    found = _with_sources(facts, unique)
     sides = defaultdict(set)
     for decision in decisions:
         if decision.action == "different":
@@ -59,3 +58,11 @@ def constrained(facts: Mapping[str, Facts], unique: Collection[str], decisions: 
                 for ref in found.keys() & refs:
                     sides[ref].add(side)
     return found | {ref: replace(found[ref], sides=frozenset(own)) for ref, own in sides.items()}
+
+
+def _with_sources(facts: Mapping[str, Facts], unique: Collection[str]) -> dict[str, Facts]:
+    found = dict(facts)
+    for ref, own in facts.items() if unique else ():
+        if (source := split_ref(ref)[0]) in unique:
+            found[ref] = replace(own, sole_in=frozenset([source]))
+    return found

@@ -1,7 +1,8 @@
 """Divides linked records into practitioners. The result depends on the records and links, never on their order."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import combinations_with_replacement, starmap
+from itertools import combinations, combinations_with_replacement, starmap
+from operator import itemgetter
 
 from app.matching.constraints import Facts
 from app.matching.reviews import DOUBTFUL, Obstacle, Review
@@ -22,7 +23,7 @@ class _Group:
     def __init__(self, ref: str, facts: Facts) -> None:
         self.members = [ref]
         self.facts = facts
-        self.sources = {split_ref(ref)[0]}
+        self.sources = {ref.partition("/")[0]}
         # For each record outside the group that it has a link to, the best such score.
         self.edges: dict[str, int] = {}
 
@@ -34,15 +35,17 @@ def group(
 
     Before that come `merges`: records that a steward has said are one person.
     """
+    if len(facts) < 2:
+        return [[ref] for ref in facts], []
     threshold, margin, review_from, review_to = rules.thresholds.scores
-    waiting = sorted(edges, key=lambda edge: (-edge[0], edge[1], edge[2]))
+    waiting = sorted(sorted(edges), key=itemgetter(0), reverse=True)
     grouping = _Grouping(facts, waiting, threshold, margin, rules.model.repeats)
     groups, reviews = grouping.groups, []
     for refs in merges:
         grouping.merge(refs)
-    joined = True
+    joined, refusals = True, list[tuple[Edge, Obstacle]]()
     # A join can clear the way for a stronger link that was refused.
-    while joined:
+    while joined and waiting:
         joined, refusals = False, []
         for edge in waiting:
             if groups[edge[1]] is groups[edge[2]]:
@@ -55,9 +58,10 @@ def group(
             grouping.join(edge[1], edge[2])
             joined = True
         waiting = [edge for edge, _ in refusals]
-    best = {frozenset((groups[edge[1]], groups[edge[2]])): (edge, obstacle) for edge, obstacle in reversed(refusals)}
-    reviews += [grouping.review(*one) for one in best.values() if one[0][0] >= review_from and one[1] in DOUBTFUL]
-    return sorted(sorted(found.members) for ref, found in groups.items() if found.members[0] == ref), reviews
+    if refusals:
+        best = {frozenset((groups[edge[1]], groups[edge[2]])): (edge, why) for edge, why in reversed(refusals)}
+        reviews += [grouping.review(*one) for one in best.values() if one[0][0] >= review_from and one[1] in DOUBTFUL]
+    return sorted([sorted(found.members) for found in set(groups.values())]), reviews
 
 
 class _Grouping:
@@ -71,11 +75,12 @@ class _Grouping:
     ) -> None:
         self._facts, self._threshold, self._margin, self._repeats = facts, threshold, margin, repeats
         self.groups = {ref: _Group(ref, own) for ref, own in facts.items()}
-        # Where no record bars another, nobody has a rival. That spares one person with thousands of records a search
-        # at each join.
-        pairs = combinations_with_replacement(set(facts.values()), 2)
-        self._contested = len(facts) > 2 and any(starmap(Facts.barrier, pairs))
-        for score, left, right in edges:
+        # Where no record bars another, no group does, and nobody has a rival. That spares one person with thousands
+        # of records a search at each join.
+        distinct = set(facts.values())
+        pairs = combinations(distinct, 2) if len(distinct) == len(facts) else combinations_with_replacement(distinct, 2)
+        self._contested = any(starmap(Facts.barrier, pairs))
+        for score, left, right in edges if self._contested else ():
             self.groups[left].edges[right] = self.groups[right].edges[left] = score
 
     def merge(self, refs: Sequence[str]) -> None:
@@ -87,7 +92,7 @@ class _Grouping:
     def obstacle(self, edge: Edge) -> Obstacle | None:
         score, left, right = edge
         one, other = self.groups[left], self.groups[right]
-        if barrier := one.facts.barrier(other.facts):
+        if self._contested and (barrier := one.facts.barrier(other.facts)):
             return barrier
         if score < self._threshold:
             return "score"

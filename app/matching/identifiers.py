@@ -2,14 +2,19 @@
 
 from collections.abc import Callable, Iterable
 
+import numpy as np
+
 from app.matching.blocks import OPEN
+from app.matching.columns import Integers, Mask
 from app.matching.keys import identifier_key
 from app.matching.likeness import are_unlike, is_typo, share_a_given_name, share_a_surname
-from app.matching.pairs import Levels, Mask, Pairs
+from app.matching.pairs import Levels, Pairs
+from app.matching.sketches import code_of
 from app.matching.traits import Traits
-from app.records.standardize.identifiers import is_filler_npi
+from app.records.standardize.identifiers import FILLER_NPIS, is_filler_npi
 
 _NO_EVIDENCE, _SHARED, _OWN = 1, 2, 3
+_FILLER_CODES = np.array([*map(code_of, FILLER_NPIS)])
 
 
 def _identifier_levels(pairs: Pairs, kind: str, where: Mask, held: Callable[[Traits], Iterable[str]]) -> Levels:
@@ -26,18 +31,25 @@ def _identifier_levels(pairs: Pairs, kind: str, where: Mask, held: Callable[[Tra
         named = one.first and one.last and other.first and other.last and share_a_surname(one, other)
         return _SHARED if named and not all(state.crowded for state in states) else _NO_EVIDENCE
 
-    found = pairs.by_records(where, judge)
+    plain = where & pairs.same("first") & pairs.same("last") & ~pairs.differ("kind")
+    plain &= ~pairs.records.sharing[pairs.left]
+    found = pairs.by_records(where & ~plain, judge) + _OWN * plain
     return {"same": found == _OWN, "same, also held by others": found == _SHARED, "no evidence": found == _NO_EVIDENCE}
 
 
 def npi(pairs: Pairs) -> Levels:
     """Different NPIs need no weight: grouping never joins them."""
     levels = _identifier_levels(pairs, "npi", pairs.same("npi"), lambda traits: [traits.npi])
-    filler = pairs.by_values("npi", pairs.same("npi") & ~levels["no evidence"], lambda npi, _: is_filler_npi(npi)) > 0
+    filler = pairs.same("npi") & ~levels["no evidence"] & is_filler_code(pairs.codes("npi")[0])
     # A spouse's NPI, or a nickname that no table has. The first names keep them apart, for a steward to look at.
     family = levels["no evidence"] & pairs.same("last") & pairs.same("place.state")
     unlike = pairs.by_records(family, _have_unlike_given_names) > 0
     return {"same, but filler": filler, "same, but unlike first names": unlike, **levels}
+
+
+def is_filler_code(codes: Integers) -> Mask:
+    """Of NPIs."""
+    return np.isin(codes, _FILLER_CODES)
 
 
 def _have_unlike_given_names(one: Traits, other: Traits) -> bool:
@@ -54,12 +66,7 @@ def national_id(pairs: Pairs) -> Levels:
 def license_number(pairs: Pairs) -> Levels:
     overlap = pairs.overlap("licenses")
     levels = _identifier_levels(pairs, "license", overlap, lambda traits: traits.licenses)
-    same_state = pairs.by_values("licenses", pairs.both("licenses") & ~overlap, _share_a_state) > 0
-    return {**levels, "different in one state": same_state}
-
-
-def _share_a_state(one: tuple[str, ...], other: tuple[str, ...]) -> bool:
-    return not {held[:2] for held in one}.isdisjoint(held[:2] for held in other)
+    return {**levels, "different in one state": pairs.overlap("license_states") & ~overlap}
 
 
 def person_key(pairs: Pairs) -> Levels:

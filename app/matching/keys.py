@@ -1,5 +1,7 @@
 """Blocking keys. Two records are compared only where they have one in common."""
 
+from collections.abc import Collection
+
 from xxhash import xxh3_64_intdigest
 
 from app.matching.traits import Traits
@@ -27,6 +29,12 @@ def is_identifier(key: int) -> bool:
 def limit_of(key: int, block_limit: int) -> int:
     """The most holders of the key that are all compared with each other."""
     return max(block_limit // 3, 2) if key & 3 == _LOOSE else block_limit
+
+
+def by_limit(keys: Collection[int], block_limit: int) -> dict[int, list[int]]:
+    found = {block_limit: [key for key in keys if key & 3 != _LOOSE]}
+    found.setdefault(limit_of(_LOOSE, block_limit), []).extend([key for key in keys if key & 3 == _LOOSE])
+    return found
 
 
 def identifier_key(kind: str, value: str) -> int:

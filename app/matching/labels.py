@@ -5,11 +5,11 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
+from app.matching.columns import Floats
 from app.matching.comparisons import LEVELS, Compared
 from app.matching.constraints import facts_of
 from app.matching.decisions import Decision
-from app.matching.pairs import Floats
-from app.records.standardize.identifiers import is_filler_npi
+from app.matching.identifiers import is_filler_code
 
 
 def labels_of(compared: Compared, decisions: Iterable[Decision], places: Mapping[str, int]) -> Floats:
@@ -17,7 +17,7 @@ def labels_of(compared: Compared, decisions: Iterable[Decision], places: Mapping
     pairs, records = compared.pairs, compared.pairs.records
     labels = np.full(len(pairs), np.nan)
     labels[compared.levels["npi"] == LEVELS["npi"].index("same")] = 1
-    real = np.fromiter((bool(npi) and not is_filler_npi(npi) for npi in records.values("npi")), bool, len(records))
+    real = ~is_filler_code(records.codes("npi"))
     labels[pairs.differ("npi") & real[pairs.left] & real[pairs.right]] = 0
     left, right = records.sources[pairs.left], records.sources[pairs.right]
     labels[(left == right) & np.array([name in records.unique for name in records.source_names], bool)[left]] = 0
@@ -25,7 +25,7 @@ def labels_of(compared: Compared, decisions: Iterable[Decision], places: Mapping
     sides: dict[int, set[int]] = defaultdict(set)
     verdicts = {one.number: one for one in decisions if one.action in ("same", "different")}
     for number, decision in verdicts.items():
-        facts = {ref: facts_of(records.traits[places[ref]]) for ref in places.keys() & decision.refs}
+        facts = {ref: facts_of(records.traits_at(places[ref])) for ref in places.keys() & decision.refs}
         standing = set(decision.holders(facts) if decision.binds else facts)
         for side, refs in ((number, decision.left), (-number, decision.right)):
             for ref in standing.intersection(refs):

@@ -8,8 +8,9 @@ import msgspec
 import numpy as np
 from msgspec import Struct
 
+from app.matching.columns import Integers
 from app.matching.comparisons import LEVELS, Compared
-from app.matching.pairs import Integers, Pairs
+from app.matching.pairs import Pairs
 from app.matching.rarity import RARITIES, Tier, discounts_of
 from app.matching.thresholds import to_score
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from msgspec import Struct
 
-from app.matching.pairs import Floats, Integers, Records
+from app.matching.columns import Floats, Integers, Records, distinct
 
 # Each table of common values, and the traits that are looked up in it.
 TABLES = {
@@ -92,8 +92,8 @@ def count_values(records: Records, table: str, people: Floats) -> Frequencies:
     total = 0.0
     for field in TABLES[table]:
         codes = records.codes(field)
-        _, first, inverse = np.unique(codes, return_index=True, return_inverse=True)
-        for held, count in zip(records.values(field)[first], np.bincount(inverse, people).tolist(), strict=True):
+        first, inverse = distinct(codes)
+        for held, count in zip(records.values(field, first), np.bincount(inverse, people).tolist(), strict=True):
             for value in _each(held):
                 counts[value] += count
         total = total or float(people[codes != 0].sum())
@@ -114,13 +114,14 @@ def discounts_of(records: Records, places: Integers, table: str, discounts: Mapp
     """For the record at each place, that of the most common value it has."""
     found = np.zeros(len(places), np.int64)
     for field in TABLES[table]:
-        _, first, inverse = np.unique(records.codes(field)[places], return_index=True, return_inverse=True)
-        distinct = records.values(field)[places[first]]
+        first, inverse = distinct(records.codes(field, places))
+        values = records.values(field, places[first])
         own: Iterable[int]
-        if isinstance(distinct[0], str):
-            own = map(discounts.get, distinct, repeat(0))
+        # What is missing comes first.
+        if isinstance(values[-1], str):
+            own = map(discounts.get, values, repeat(0))
         else:
-            own = (min(map(discounts.get, held, repeat(0)), default=0) for held in distinct)
+            own = (min(map(discounts.get, held, repeat(0)), default=0) for held in values)
         found = np.minimum(found, np.fromiter(own, np.int64, len(first))[inverse])
     return found
 

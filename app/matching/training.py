@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
+from app.matching.columns import Floats, Integers, Mask, sums
 from app.matching.comparisons import LEVELS, Compared
 from app.matching.model import Model, Pairing, Parts, built_in
-from app.matching.pairs import Floats, Integers, Mask, sums
 from app.matching.rarity import TABLES, count_values
 from app.matching.thresholds import LEAST_MATCHES, LEAST_RECORDS
 from app.matching.weights import Shares, chances_of, stranger_shares, weights_of

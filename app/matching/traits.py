@@ -76,6 +76,10 @@ class Traits(Struct, frozen=True, array_like=True, gc=False):
     # The broad fields that the specialties belong to.
     families: tuple[str, ...] = ()
 
+    @property
+    def license_states(self) -> tuple[str, ...]:
+        return self.licenses and tuple([held[:2] for held in self.licenses])
+
 
 def traits_of(profile: Profile, source: str = "") -> Traits:
     first, *middles = (*(_given_words(profile.first_name) or ("",)), *_middle_words(profile.middle_name))

@@ -5,9 +5,10 @@ from math import log2
 
 import numpy as np
 
+from app.matching.columns import Floats, Records
 from app.matching.comparisons import LEVELS, compare
 from app.matching.model import Weights, built_in
-from app.matching.pairs import Floats, Pairs, Records
+from app.matching.pairs import Pairs
 from app.matching.rarity import RARITIES, Frequencies
 
 # By comparison and level.

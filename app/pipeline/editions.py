@@ -51,7 +51,8 @@ def keep_editions(store: Store, before: Mapping[int, Published], after: Mapping[
 
 
 def pack(entry: Published) -> Edition:
-    packer = zlib.compressobj(zdict=_DICTIONARY)
+    # With zlib's usual tables, making them takes longer than compressing so short a text.
+    packer = zlib.compressobj(1, wbits=12, memLevel=4, zdict=_DICTIONARY)
     return Edition(entry.since, entry.position, packer.compress(_encode(entry.practitioner)) + packer.flush())
 
 

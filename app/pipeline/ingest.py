@@ -6,6 +6,7 @@ from contextlib import suppress
 from functools import cache, partial
 
 import msgspec
+from msgspec.structs import replace
 
 from app.eligibility.keys import Entries, entries_of, joined, record_entry
 from app.mappers.backend import Backend
@@ -13,6 +14,7 @@ from app.mappers.rows import Write
 from app.mappers.store import Store, part_name, shelf_of
 from app.mappers.stored import NULL, DeadLetter, Head, Stage, Tally, Version
 from app.matching.keys import keys_of
+from app.matching.sketches import codes_of, pack_keys
 from app.matching.traits import traits_of
 from app.pipeline.failures import ATTEMPTS, isolate
 from app.pipeline.letters import close_letters, file_letters, letter_id
@@ -138,9 +140,7 @@ class _Ingestion:
             content = head
         else:
             content = self._head(ref, standing, self._raw(ref, standing), parcel.source)
-        self._heads[ref] = Head(
-            standing, content.revision, content.traits, content.keys, content.profile, content.filled
-        )
+        self._heads[ref] = replace(content, standing=standing)
         if not stamp.deletion:
             self._shapes[parcel.source][own.filled] += 1
 
@@ -166,7 +166,7 @@ class _Ingestion:
 
     def _head(self, ref: str, standing: Standing, raw: msgspec.Raw, source: str) -> Head:
         if standing.current.deletion:
-            return Head(standing, self._revision, None, (), NULL)
+            return Head(standing, self._revision, None, b"", b"", NULL)
         heads, failures = isolate([raw], lambda _: self._standardize(ref, standing, raw, source))
         if failures:
             raise _Refused("standardize", failures[0][1], ATTEMPTS)
@@ -184,9 +184,8 @@ class _Ingestion:
             self._adverse.append(entries)
         if any(held.taxonomy for held in profile.specialties):
             add_names(profile, self._taxonomy())
-        return Head(
-            standing, self._revision, traits, keys_of(traits), msgspec.Raw(_encode(profile)), filled_fields(profile)
-        )
+        sketch = codes_of(traits), pack_keys(keys_of(traits))
+        return Head(standing, self._revision, traits, *sketch, msgspec.Raw(_encode(profile)), filled_fields(profile))
 
     def _letter(self, parcel: Parcel, entry: Entry, refusal: _Refused) -> DeadLetter:
         ref = make_ref(parcel.source, entry.record_id)
@@ -225,12 +224,13 @@ class _Ingestion:
                 continue
             changed[ref] = head
             if before is None:
-                shelved[ref] = [shelf_of(ref)]
-            if before is None or ref in self._reread or (head.traits, head.keys) != (before.traits, before.keys):
+                shelved[ref], added[ref] = (shelf_of(ref),), head.keys
                 output.relink.append(ref)
-                held = before.keys if before else ()
-                added[ref] = [key for key in head.keys if key not in held]
-                if given_up := [key for key in held if key not in head.keys]:
+            elif ref in self._reread or (head.traits, head.packed_keys) != (before.traits, before.packed_keys):
+                output.relink.append(ref)
+                held, keys = before.keys, head.keys
+                added[ref] = tuple(key for key in keys if key not in held)
+                if given_up := [key for key in held if key not in keys]:
                     removed[ref] = given_up
                     output.vacated += given_up
             else:

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from app.lots import in_lots
 from app.mappers.backend import Backend
 from app.mappers.store import Store
-from app.mappers.stored import Head
+from app.mappers.stored import Sketch
 from app.matching.constraints import facts_of
 from app.matching.rules import Rules
 from app.pipeline.failures import isolate
@@ -19,7 +19,7 @@ from app.pipeline.neighbours import compare_with_stored
 from app.pipeline.rules import current_rules
 
 # Records scored at once. Each has about ten candidates, which are all in memory.
-_SLICE = 1700
+_SLICE = 2500
 
 
 def link(backend: Backend, messages: Sequence[Stored]) -> Linked:
@@ -42,23 +42,23 @@ def score_records(backend: Backend, rules: Rules, refs: Sequence[str]) -> Linked
         linked.blocks.update(one.blocks)
     if failures:
         file_stored_records(backend, failures, "match")
-        heads = backend.store.heads.get([ref for ref, _ in failures])
-        linked.records += [_unlinked(ref, head, keys=()) for ref, head in heads.items()]
+        sketches = backend.store.sketches.get([ref for ref, _ in failures])
+        linked.records += [_unlinked(ref, one, keys=()) for ref, one in sketches.items()]
     return linked
 
 
 def _score(store: Store, rules: Rules, refs: Sequence[str]) -> Linked:
-    wanted = store.heads.get(refs)
-    records = {ref: _unlinked(ref, head, head.keys) for ref, head in wanted.items()}
-    names, heads, compared = compare_with_stored(store, rules.model.block_limit, wanted)
+    wanted = store.sketches.get(refs)
+    records = {ref: _unlinked(ref, one, one.keys) for ref, one in wanted.items()}
+    names, sketches, compared = compare_with_stored(store, rules.model.block_limit, wanted)
     scores, pairs = rules.model.score(compared), compared.pairs
     kept = scores >= rules.thresholds.floor
     for one, other, score in zip(*(column[kept].tolist() for column in (pairs.left, pairs.right, scores)), strict=True):
         for ref, candidate in ((names[one], names[other]), (names[other], names[one])):
             if ref in records:
-                records[ref].links.append((candidate, heads[candidate].revision, score))
+                records[ref].links.append((candidate, sketches[candidate].revision, score))
     return Linked(list(records.values()), dict(pairs.records.blocks))
 
 
-def _unlinked(ref: str, head: Head, keys: tuple[int, ...]) -> Scored:
-    return Scored(ref, head.revision, facts_of(head.traits) if head.traits else None, keys, [])
+def _unlinked(ref: str, sketch: Sketch, keys: tuple[int, ...]) -> Scored:
+    return Scored(ref, sketch.revision, facts_of(sketch.read_traits()) if sketch.codes else None, keys, [])

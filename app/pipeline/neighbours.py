@@ -1,75 +1,80 @@
 """Finds the stored records that some records are compared with, and compares them."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from itertools import chain
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
 
 from app.mappers.store import Store
-from app.mappers.stored import Head
+from app.mappers.stored import Sketch
 from app.matching.blocks import OPEN, BlockState, state_of
-from app.matching.candidates import Holdings, candidates
+from app.matching.candidates import candidates
+from app.matching.columns import Holdings, Records, table_of
 from app.matching.comparisons import Compared, compare
-from app.matching.keys import is_weak, limit_of
-from app.matching.pairs import Pairs, Records
-from app.records.model import split_ref
+from app.matching.keys import by_limit, is_identifier, is_weak
+from app.matching.pairs import Pairs
+from app.matching.sketches import NAME_BYTES, unpack_keys
 
 
 class Neighbourhood(NamedTuple):
     # In the order that `compared` numbers them. The left record of each pair is one that was asked for.
     refs: list[str]
-    heads: dict[str, Head]
+    sketches: dict[str, Sketch]
     compared: Compared
 
 
-def compare_with_stored(store: Store, limit: int, wanted: Mapping[str, Head]) -> Neighbourhood:
+def compare_with_stored(store: Store, limit: int, wanted: Mapping[str, Sketch]) -> Neighbourhood:
     """The `wanted` need not be stored themselves. Those that are not, of revision 0, are not compared together."""
-    heads = dict(wanted)
-    keys = {key for head in wanted.values() for key in head.keys}
-    states = read_blocks(store, limit, keys, heads)
+    sketches = dict(wanted)
+    keys = set(unpack_keys(b"".join([one.packed_keys for one in wanted.values()])))
+    states = read_blocks(store, limit, keys, sketches)
     # A representative is compared with its whole block.
     whole = store.alternate_keys.get(
-        [key for key, one in states.items() if not wanted.keys().isdisjoint(one.representatives)]
+        [
+            key
+            for key, one in states.items()
+            if one.representatives and not wanted.keys().isdisjoint(one.representatives)
+        ]
     )
-    heads.update(store.heads.get({ref for members in whole.values() for ref in members} - heads.keys()))
+    sketches.update(store.sketches.get({ref for members in whole.values() for ref in members} - sketches.keys()))
 
-    refs = [ref for ref, head in heads.items() if head.traits]
-    sources = [split_ref(ref)[0] for ref in refs]
-    # Read after the heads: a source's records are read again when its settings change, which outdates these links.
-    unique = store.unique_among(set(sources))
-    records = Records([head.traits for head in heads.values() if head.traits], sources, states, unique)
-    held = holdings_of([heads[ref].keys for ref in refs])
-    is_wanted = np.fromiter(map(wanted.__contains__, refs), bool, len(refs))
-    pairs = Pairs(records, *candidates(held, is_wanted, states, dict(zip(refs, range(len(refs)), strict=True))))
-    is_stored = np.fromiter((heads[ref].revision for ref in refs), bool, len(refs))
-    return Neighbourhood(refs, heads, compare(pairs.where(is_stored[pairs.right])))
+    present = {ref: one for ref, one in sketches.items() if one.codes}
+    refs, found = list(present), list(present.values())
+    sources = [ref.partition("/")[0] for ref in refs]
+    records = Records(
+        table_of([one.codes for one in found]),
+        Holdings.of([one.packed_keys for one in found]),
+        lambda place: found[place].read_traits(),
+        sources,
+        states,
+        # Read after the heads: a source's records are read again when its settings change, which outdates these links.
+        store.unique_among(set(sources)),
+    )
+    is_wanted = np.arange(len(refs)) < sum(map(present.__contains__, wanted))
+    standing = {ref for state in states.values() for ref in state.representatives}
+    places = {ref: place for place, ref in enumerate(refs) if ref in standing} if standing else {}
+    pairs = Pairs(records, *candidates(records.held, is_wanted, states, places))
+    is_stored = np.fromiter(map(attrgetter("revision"), found), bool, len(refs))
+    return Neighbourhood(refs, sketches, compare(pairs.where(is_stored[pairs.right])))
 
 
-def holdings_of(keys: Sequence[Sequence[int]]) -> Holdings:
-    """From each record's keys."""
-    counts = np.fromiter(map(len, keys), np.int64, len(keys))
-    return Holdings(np.repeat(np.arange(len(keys)), counts), np.fromiter(chain.from_iterable(keys), np.int64))
-
-
-def read_blocks(store: Store, limit: int, keys: Collection[int], heads: dict[str, Head]) -> dict[int, BlockState]:
-    """The state of each key that is not open. Adds to `heads` all that a holder of the keys is compared with."""
-    by_limit: dict[int, list[int]] = {}
-    for key in keys:
-        by_limit.setdefault(limit_of(key, limit), []).append(key)
+def read_blocks(store: Store, limit: int, keys: Collection[int], sketches: dict[str, Sketch]) -> dict[int, BlockState]:
+    """The state of each key that is not open. Adds to `sketches` all that a holder of the keys is compared with."""
     states: dict[int, BlockState] = {}
     blocks: dict[int, list[str]] = {}
-    for most, some in by_limit.items():
-        for key, refs in store.alternate_keys.get(some, most + 1).items():
-            if len(refs) > most and is_weak(key):
-                states[key] = state_of(key, refs, [], limit)
-            else:
-                blocks[key] = refs
-    heads.update(store.heads.get(set(chain.from_iterable(blocks.values())) - heads.keys()))
-    for key, refs in blocks.items():
-        if len(refs) > 1 and not is_weak(key):
+    for most, some in by_limit(keys, limit).items():
+        found = store.alternate_keys.get(some, most + 1)
+        for key in [key for key, refs in found.items() if len(refs) > most]:
+            states[key] = state_of(key, found.pop(key) if is_weak(key) else found[key], [], limit)
+        blocks |= found
+    sketches.update(store.sketches.get(set(chain.from_iterable(blocks.values())).difference(sketches)))
+    for key in filter(is_identifier, [key for key, refs in blocks.items() if len(refs) > 1]):
+        holders = [sketches[ref] for ref in blocks[key] if ref in sketches]
+        if len({one.codes[:NAME_BYTES] for one in holders}) > 1:
             # Another lane's step may be half written. Its own message will put right whatever is missed here.
-            present = (head.traits for head in map(heads.get, refs) if head and head.traits and key in head.keys)
-            if (state := state_of(key, refs, present, limit)) is not OPEN:
+            present = [one.read_traits() for one in holders if key in one.keys]
+            if (state := state_of(key, blocks[key], present, limit)) is not OPEN:
                 states[key] = state
     return states

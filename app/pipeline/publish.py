@@ -25,7 +25,6 @@ from app.pipeline.feed import Change, Placed, between, change_of
 from app.pipeline.letters import file_stored_records
 from app.pipeline.messages import Grouped
 from app.pipeline.sharing import note_contested
-from app.records.model import split_ref
 from app.search.document import Document, document_of
 
 # Practitioners built at once, which bounds memory.
@@ -100,17 +99,17 @@ def _with_documents(
 
 
 def build(store: Store, groups: Mapping[int, Group]) -> Iterator[tuple[int, Published]]:
-    heads = store.heads.get([ref for group in groups.values() for ref in group.members])
-    sources = store.settings_of({split_ref(ref)[0] for ref in heads})
+    heads = store.testimonies.get([ref for group in groups.values() for ref in group.members])
+    sources = store.settings_of({ref.partition("/")[0] for ref in heads})
     decisions = store.decisions.get({one for group in groups.values() for one in group.overrides})
     overrides = {key: Override(key, one.field, one.profile) for key, one in decisions.items() if one.profile}
     for number, group in groups.items():
         witnesses = []
         for ref in group.members:
             # A record deleted since the grouper's step is left out. The grouper is about to hear of it.
-            if (head := heads.get(ref)) and head.traits:
-                source, record_id = split_ref(ref)
-                witnesses.append(Witness(sources[source], record_id, head.standing.day, head.read_profile()))
+            if (head := heads.get(ref)) and head.profile:
+                source, _, record_id = ref.partition("/")
+                witnesses.append(Witness(sources[source], record_id, head.standing.day, head.profile))
         golden = consolidate(number, witnesses, [overrides[one] for one in group.overrides]) if witnesses else None
         findings = run_checks(golden, witnesses) if golden else []
         yield number, Published(group.revision, golden, group.merged_into, findings, position=group.position)

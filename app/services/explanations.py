@@ -10,9 +10,10 @@ from app.errors import BadInput, NotFound
 from app.golden.model import Practitioner, format_id
 from app.mappers.store import Store
 from app.mappers.stored import Node
+from app.matching.columns import Records
 from app.matching.comparisons import compare
 from app.matching.evidence import Evidence, evidence_of
-from app.matching.pairs import Pairs, Records
+from app.matching.pairs import Pairs
 from app.matching.rules import Rules
 from app.matching.thresholds import probability_of, score_of
 from app.pipeline.rules import current_rules
@@ -60,7 +61,7 @@ def explain(store: Store, one: str, other: str) -> Explanation:
         raise BadInput("Name two different records, neither of them deleted")
     sources = [split_ref(ref)[0] for ref in refs]
     states = store.block_states.get({key for head in heads.values() for key in head.keys})
-    records = Records([traits[ref] for ref in refs], sources, states, store.unique_among(set(sources)))
+    records = Records.of([traits[ref] for ref in refs], sources, states, store.unique_among(set(sources)))
     compared = compare(Pairs(records, *np.array(pairs).T))
     scores = rules.model.score(compared)
     best = int(scores.argmax())

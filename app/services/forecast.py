@@ -1,15 +1,16 @@
 """How the groups would differ under other rules."""
 
-from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterator
 
 from msgspec import Struct
 
 from app.golden.model import format_id
 from app.mappers.store import Store
+from app.mappers.stored import NULL
 from app.matching.constraints import facts_of
-from app.matching.decisions import Decision
 from app.matching.division import divide
+from app.matching.reviews import Review
 from app.matching.rules import Rules
 from app.services.decisions import standing_decisions
 from app.services.survey import Survey
@@ -34,62 +35,75 @@ class Forecast(Struct):
     splits: list[Split]
 
 
-def forecast(store: Store, survey: Survey, rules: Rules) -> tuple[Forecast, list[list[str]]]:
-    """Also gives the records that the grouper must look at, connected ones together.
+class Forecasting:
+    def __init__(self, store: Store, survey: Survey, rules: Rules) -> None:
+        self._store, self._survey, self._rules = store, survey, rules
+        # By place, each record's id, or 0. Then the ids of the records that came after the survey.
+        self._ids = [0] * len(survey.refs)
+        # The records that are under review, or not as the survey saw them.
+        self._unsettled: set[str] = set()
+        self._read_present()
+        self._sizes = Counter(filter(None, self._ids))
+        self._pieces: dict[int, list[list[str]]] = defaultdict(list)
+        # Whole once `touched` has been gone through.
+        self.forecast = Forecast(len(self._sizes), 0, 0, [], [])
 
-    The rest are each a whole practitioner, unchanged, with no link to anyone else. They keep their old scores until
-    something touches them.
-    """
-    records = survey.compared.pairs.records
-    ids, unsettled = _present_groups(store, survey)
-    sizes = Counter(ids.values())
-    decisions: dict[str, list[Decision]] = defaultdict(list)
-    ledger = standing_decisions(store)
-    for decision in ledger:
-        for ref in decision.refs:
-            decisions[ref].append(decision)
-    unique = store.unique_among(records.source_names)
-    result = Forecast(len(sizes), 0, 0, [], [])
-    pieces: dict[int, list[list[str]]] = defaultdict(list)
-    touched = []
-    for refs, edges in survey.components(rules, [one.refs for one in ledger if one.binds]):
-        facts = {ref: facts_of(records.traits[survey.places[ref]]) for ref in refs}
-        standing = {one.number: one for ref in refs for one in decisions.get(ref, ())}
-        parts, reviews, _ = divide(facts, edges, unique, [standing[number] for number in sorted(standing)], rules)
-        result.practitioners += len(parts)
-        result.reviews += len(reviews)
-        held = {ids.get(ref, 0) for ref in refs}
-        as_it_was = len(parts) == len(held) == 1 and sizes[min(held)] == len(refs)
-        if not as_it_was or reviews or not unsettled.isdisjoint(refs):
-            touched.append(refs)
-            for part in parts:
-                _compare_part(part, ids, result, pieces)
-    result.splits = [Split(format_id(number), parts) for number, parts in sorted(pieces.items()) if len(parts) > 1]
-    return result, touched + [[ref] for ref in sorted(unsettled - survey.places.keys())]
+    def touched(self) -> Iterator[str]:
+        """The records that the grouper must look at, connected ones together.
 
+        The rest are each a whole practitioner, unchanged, with no link to anyone else. They keep their old scores
+        until something touches them.
+        """
+        survey, forecast, ledger = self._survey, self.forecast, standing_decisions(self._store)
+        records, decisions = survey.compared.pairs.records, defaultdict(list)
+        for decision in ledger:
+            for ref in decision.refs:
+                decisions[ref].append(decision)
+        unique = self._store.unique_among(records.source_names)
+        for places, edges in survey.components(self._rules, [one.refs for one in ledger if one.binds]):
+            refs = [*map(survey.refs.__getitem__, places)]
+            parts, reviews = [refs], list[Review]()
+            if len(refs) > 1:
+                facts = dict(zip(refs, map(facts_of, map(records.traits_at, places)), strict=True))
+                standing = sorted(
+                    {one.number: one for ref in decisions.keys() & refs for one in decisions[ref]}.items()
+                )
+                parts, reviews, _ = divide(facts, edges, unique, [one for _, one in standing], self._rules)
+            forecast.practitioners += len(parts)
+            forecast.reviews += len(reviews)
+            held = set(map(self._ids.__getitem__, places))
+            as_it_was = len(parts) == len(held) == 1 and self._sizes[held.pop()] == len(refs)
+            if not as_it_was or reviews or not self._unsettled.isdisjoint(refs):
+                for part in parts:
+                    self._compare(part)
+                yield from refs
+        pieces = sorted(self._pieces.items())
+        forecast.splits = [Split(format_id(number), parts) for number, parts in pieces if len(parts) > 1]
+        yield from sorted(self._unsettled.difference(survey.places))
 
-def _present_groups(store: Store, survey: Survey) -> tuple[dict[str, int], set[str]]:
-    """Each record's id, and the records that are under review or not as the survey saw them."""
-    ids, unsettled = {}, set()
-    for ref, node in store.nodes.scan():
-        if node.facts:
-            ids[ref] = node.practitioner
-        place = survey.places.get(ref)
-        if node.reviews or (node.facts if place is None else node.revision != survey.revisions[place]):
-            unsettled.add(ref)
-    moved = dict(store.block_states.scan()).items() ^ survey.compared.pairs.records.blocks.items()
-    unsettled.update(*store.alternate_keys.get({key for key, _ in moved}).values())
-    return ids, unsettled
+    def whole(self) -> Forecast:
+        deque(self.touched(), 0)
+        return self.forecast
 
+    def _read_present(self) -> None:
+        store, places, revisions = self._store, self._survey.places, self._survey.revisions.tolist()
+        for ref, seat in store.seats.scan():
+            place, is_present = places.get(ref), seat.facts != NULL
+            if is_present and place is None:
+                self._ids.append(seat.practitioner)
+            elif is_present and place is not None:
+                self._ids[place] = seat.practitioner
+            if seat.reviews or (is_present if place is None else seat.revision != revisions[place]):
+                self._unsettled.add(ref)
+        moved = dict(store.block_states.scan()).items() ^ self._survey.compared.pairs.records.blocks.items()
+        self._unsettled.update(*store.alternate_keys.get({key for key, _ in moved}).values())
 
-def _compare_part(
-    part: list[str], ids: Mapping[str, int], result: Forecast, pieces: dict[int, list[list[str]]]
-) -> None:
-    by_id = defaultdict(list)
-    for ref in part:
-        if ref in ids:
-            by_id[ids[ref]].append(ref)
-    if len(by_id) > 1:
-        result.merges.append(Merge([*map(format_id, sorted(by_id))], part))
-    for number, refs in by_id.items():
-        pieces[number].append(refs)
+    def _compare(self, part: list[str]) -> None:
+        by_id = defaultdict(list)
+        for ref in part:
+            if number := self._ids[self._survey.places[ref]]:
+                by_id[number].append(ref)
+        if len(by_id) > 1:
+            self.forecast.merges.append(Merge([*map(format_id, sorted(by_id))], part))
+        for number, refs in by_id.items():
+            self._pieces[number].append(refs)

@@ -9,11 +9,12 @@ from msgspec.structs import replace
 from app.errors import BadInput
 from app.golden.model import HIDDEN, Practitioner
 from app.mappers.store import Store
-from app.mappers.stored import NULL, Head
+from app.mappers.stored import NULL, Sketch
 from app.matching.constraints import facts_of
 from app.matching.evidence import Evidence, evidence_of
 from app.matching.keys import keys_of
 from app.matching.model import Model
+from app.matching.sketches import codes_of, pack_keys
 from app.matching.thresholds import score_of
 from app.matching.traits import Traits, traits_of
 from app.pipeline.mappings import mapping_of
@@ -24,7 +25,7 @@ from app.records.limits import RECORD_ID_LENGTH
 from app.records.model import Finding, Profile, make_ref
 from app.records.sources import check_name
 from app.records.standardize.profile import Unusable, standardize
-from app.records.versions import Stamp, Standing, now
+from app.records.versions import now
 from app.services.groups import facts_of_groups
 
 # Low enough to give the holders of a common name, where the record has nothing else.
@@ -79,11 +80,11 @@ def match(
     except Unusable as reason:
         raise BadInput(str(reason)) from None
     profile, rules = unguessed(profile) if redacted else profile, current_rules(store)
-    (ranking,), (_, heads, compared) = rank(store, rules.model, [traits_of(profile, source or "")], source or "")
+    (ranking,), (_, sketches, compared) = rank(store, rules.model, [traits_of(profile, source or "")], source or "")
     entries, results = store.practitioners.get([one.practitioner for one in ranking.candidates[:limit]]), []
     for one in ranking.candidates[:limit]:
         if one.practitioner in entries and (found := entries[one.practitioner].practitioner):
-            evidence = evidence_of(rules.model, compared, one.at, profile, heads[one.record].read_profile())
+            evidence = evidence_of(rules.model, compared, one.at, profile, sketches[one.record].read_profile())
             results.append(Match(found, one.probability, one.record, evidence))
     return Matches(results, rules.thresholds.link, rules.version, profile.findings)
 
@@ -99,10 +100,12 @@ def unguessed(profile: Profile) -> Profile:
 
 def rank(store: Store, model: Model, records: Sequence[Traits], source: str) -> tuple[list[Ranking], Neighbourhood]:
     """Each record's candidates are the same as if it came alone, but the reads and the scoring are shared."""
-    distinct, stamp = [*dict.fromkeys(records)], Stamp(0, 0, "")
+    distinct = [*dict.fromkeys(records)]
     # No stored record has so long an id.
     wanted = {
-        make_ref(source, f"{place:0{RECORD_ID_LENGTH + 1}}"): Head(Standing(stamp, stamp), 0, one, keys_of(one), NULL)
+        make_ref(source, f"{place:0{RECORD_ID_LENGTH + 1}}"): Sketch(
+            NULL, 0, NULL, codes_of(one), pack_keys(keys_of(one)), NULL, decoded=one
+        )
         for place, one in enumerate(distinct)
     }
     refs, _, compared = neighbourhood = compare_with_stored(store, model.block_limit, wanted)

@@ -1,7 +1,7 @@
 """Changes the model or thresholds, and brings the groups into line while feeds go on."""
 
 from collections.abc import Callable
-from itertools import chain
+from contextlib import ExitStack
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -20,12 +20,13 @@ from app.pipeline.prompts import MOST_REFS, prompt
 from app.pipeline.rules import current_rules, digest_of, model_of, save_model
 from app.services import models
 from app.services.decisions import standing_decisions
-from app.services.forecast import Forecast, forecast
+from app.services.forecast import Forecast, Forecasting
 from app.services.progress import Waiter
 from app.services.survey import Survey, survey
 
 # Few, so that pushed records do not wait behind the relinking.
-_PARTS_AHEAD = 4
+_PARTS_AHEAD = 12
+_PARTS_UNHELPED = 3
 Say = Callable[[str], None]
 Change = Callable[[ModelVersion], ModelVersion]
 
@@ -78,15 +79,16 @@ def relink(backend: Backend, say: Say, seen: Survey | None = None) -> Outcome:
     rules, seen = current_rules(store), seen or _survey(backend, say)
     # Once this is through, no step of the grouper can still be at work under earlier rules.
     Waiter(backend).until_now()
-    changes, touched = forecast(store, seen, rules)
-    say(f"Regrouping {sum(map(len, touched)):,} records")
-    for refs in in_lots(chain.from_iterable(touched), MOST_REFS):
-        prompt(backend, batch, refs)
-        if batch.parts % _PARTS_AHEAD == 0:
-            waiter.until_searchable(batch, range(batch.parts - _PARTS_AHEAD, batch.parts))
-    waiter.until_searchable(batch)
+    say("Regrouping the records that need it")
+    forecasting = Forecasting(store, seen, rules)
+    with ExitStack() as helper:
+        for refs in in_lots(forecasting.touched(), MOST_REFS):
+            if prompt(backend, batch, refs).parts == _PARTS_UNHELPED:
+                helper.enter_context(waiter.helped())
+            waiter.until_searchable(batch, range(max(batch.parts - _PARTS_AHEAD, 0))[-1:])
+        waiter.until_searchable(batch)
     current = models.mark_relinked(store, rules.version)
-    return Outcome(models.shown(current, current), len(seen.refs), changes)
+    return Outcome(models.shown(current, current), len(seen.refs), forecasting.forecast)
 
 
 def _switch(
@@ -102,7 +104,7 @@ def _switch(
     seen = seen or _survey(backend, say)
     if dry_run:
         rules = Rules(current.version + 1, model or model_of(store, wanted), wanted.thresholds)
-        return Outcome(models.shown(current, current), len(seen.refs), forecast(store, seen, rules)[0])
+        return Outcome(models.shown(current, current), len(seen.refs), Forecasting(store, seen, rules).whole())
     models.put_in_use(store, change)
     return relink(backend, say, seen)
 

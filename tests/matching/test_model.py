@@ -7,15 +7,16 @@ from hypothesis import strategies as st
 from app.demo.feeds import invent_records
 from app.matching.blocks import BlockState
 from app.matching.candidates import candidates
+from app.matching.columns import Holdings, Records
 from app.matching.comparisons import LEVELS, compare
 from app.matching.evidence import evidence_of
 from app.matching.labels import labels_of
 from app.matching.model import Model, built_in
-from app.matching.pairs import Pairs, Records
+from app.matching.pairs import Pairs
 from app.matching.rarity import RARITIES, TABLES
+from app.matching.sketches import pack_keys
 from app.matching.training import fit
 from app.matching.traits import traits_of
-from app.pipeline.neighbours import holdings_of
 from app.records.standardize.profile import standardize
 from app.records.versions import now
 
@@ -25,7 +26,7 @@ PROFILES = [standardize(one.record, now()) for one in SAMPLES]
 
 def compared(places, left, right):
     traits, sources = [traits_of(PROFILES[at]) for at in places], [SAMPLES[at].source for at in places]
-    return compare(Pairs(Records(traits, sources, {}, {"registry"}), np.array(left), np.array(right)))
+    return compare(Pairs(Records.of(traits, sources, {}, {"registry"}), np.array(left), np.array(right)))
 
 
 @pytest.fixture(scope="module", params=["built in", "trained"])
@@ -68,7 +69,7 @@ def test_candidates_are_the_pairs_in_an_open_block_or_with_a_representative(reco
     standing = {key: held[:representatives] for key, held in holders.items() if len(held) > 4}
     states = {key: BlockState(True, tuple(map(str, held))) for key, held in standing.items()}
     wanted = np.array([is_wanted for _, is_wanted in records], bool)
-    held = holdings_of([sorted(keys) for keys, _ in records])
+    held = Holdings.of([pack_keys(sorted(keys)) for keys, _ in records])
     left, right = candidates(held, wanted, states, {str(at): at for at in range(len(records))})
     expected = {
         (min(one, other), max(one, other))

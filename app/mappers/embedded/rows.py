@@ -16,6 +16,7 @@ from app.records.versions import now
 
 _PAGE = 1000
 _STEP_CACHE_KIB = 16 * 1024
+_decode = msgspec.json.Decoder(list[str]).decode
 
 
 def _create(spec: Spec) -> str:
@@ -63,19 +64,30 @@ class SqliteRows(Rows):
             last = f'SELECT item FROM "{spec.name}" WHERE {spec.key} = k.value ORDER BY item LIMIT 1 OFFSET {limit - 1}'
             query += f" AND t.item <= coalesce(({last}), x'')"  # any blob sorts after all text
         with self._file(spec).reading() as connection:
-            return connection.execute(query, [msgspec.json.encode(sorted(set(keys))).decode()]).fetchall()
+            return connection.execute(query, [_as_array(keys)]).fetchall()
+
+    def read_sets(self, spec: Spec, keys: Collection[Any], limit: int | None = None) -> dict[Any, list[str]]:
+        # A row costs Python several times what it costs SQLite, so each key's items come as one.
+        items = f'SELECT item FROM "{spec.name}" WHERE {spec.key} = k.value ORDER BY item LIMIT {limit or -1}'
+        query = f"SELECT k.value, (SELECT json_group_array(item) FROM ({items})) FROM json_each(?) k"
+        with self._file(spec).reading() as connection:
+            # An aggregate promises no order.
+            return {key: sorted(_decode(found)) for key, found in connection.execute(query, [_as_array(keys)])}
 
     def scan(self, spec: Spec, after: Any = None) -> Iterator[tuple[Any, ...]]:
         # A page at a time: a cursor left open would stop the write-ahead log from being checkpointed.
-        keys = f'SELECT DISTINCT {spec.key} FROM "{spec.name}" WHERE {spec.key} > ? ORDER BY 1 LIMIT {_PAGE}'
+        keys = f'SELECT DISTINCT {spec.key} FROM "{spec.name}" WHERE {spec.key} > ?1 ORDER BY 1 LIMIT {_PAGE}'
+        last = f"(SELECT max({spec.key}) FROM ({keys}))"
+        order = ", item" if "item" in COLUMNS[spec.shape] else ""
+        query = f'{_select(spec)} FROM "{spec.name}" t WHERE {spec.key} > ?1 AND {spec.key} <= {last} ORDER BY 1{order}'
         start = -1 if spec.key_type is int else ""
         while True:
             with self._file(spec).reading() as connection:
-                page = [key for (key,) in connection.execute(keys, [start if after is None else after])]
+                page = connection.execute(query, [start if after is None else after]).fetchall()
             if not page:
                 return
-            yield from self.read(spec, page)
-            after = page[-1]
+            yield from page
+            after = page[-1][0]
 
     def write(self, writes: Sequence[Write]) -> None:
         for database in (self._store, self._control):
@@ -113,6 +125,10 @@ class SqliteRows(Rows):
 
     def _file(self, spec: Spec) -> Database:
         return self._control if spec.control else self._store
+
+
+def _as_array(keys: Collection[Any]) -> str:
+    return msgspec.json.encode(sorted(set(keys))).decode()
 
 
 def _apply(connection: sqlite3.Connection, writes: Sequence[Write]) -> None:

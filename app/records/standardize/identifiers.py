@@ -16,11 +16,21 @@ _SCHEDULES = re.compile(r"(?:[2-5]N?)+")
 _ALL_SCHEDULES = ("2", "2N", "3", "3N", "4", "5")
 _SCHEDULE_RANGE = re.compile(r"(?<![\w-])([2-4]N?) ?(?:-|TO|THROUGH) ?([3-5])N?(?![\w-])")
 _ROMAN_SCHEDULES = {"II": "2", "III": "3", "IV": "4", "V": "5"}
+_COUNTS = ("01234567890", "9876543210")
 
 
 def is_filler(digits: str) -> bool:
     """Digits typed to get past a form: all alike, or counting up or down."""
-    return len(digits) >= 5 and (len(set(digits)) == 1 or digits in "01234567890" or digits in "9876543210")
+    return len(digits) >= 5 and (len(set(digits)) == 1 or digits in _COUNTS[0] or digits in _COUNTS[1])
+
+
+def _checked(start: str) -> str:
+    """An NPI from its first nine digits."""
+    return start + luhn.calc_check_digit("80840" + start)
+
+
+_RUNS = [digit * 8 for digit in "0123456789"] + [run[at : at + 8] for run in _COUNTS for at in range(len(run) - 7)]
+FILLER_NPIS = frozenset(_checked(first + run) for first in "12" for run in _RUNS)
 
 
 def read_npi(text: str) -> str:
@@ -41,7 +51,7 @@ def npis_in(text: str) -> list[str]:
 
 def is_filler_npi(npi: str) -> bool:
     """Such an NPI is well formed, and is shown, but says little of who a record is."""
-    return is_filler(npi[1:9])
+    return npi in FILLER_NPIS
 
 
 def read_dea(text: str) -> str:

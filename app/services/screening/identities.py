@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from app.golden.model import name_of
 from app.mappers.store import Store
-from app.mappers.stored import Head
+from app.mappers.stored import Sketch
 from app.matching.comparisons import LEVELS
 from app.matching.likeness import are_unlike
 from app.matching.rules import Rules
@@ -105,13 +105,13 @@ def _reconsider(look: _Look, bare: Identity) -> None:
 
 def _look(store: Store, rules: Rules, profiles: Sequence[Profile], source: str) -> list[_Look]:
     records = [traits_of(profile, source) for profile in profiles]
-    rankings, (_, heads, compared) = rank(store, rules.model, records, source)
+    rankings, (_, sketches, compared) = rank(store, rules.model, records, source)
     levels = np.stack([compared.levels[name] for name in LEVELS], axis=1)
     looks = []
     for profile, own, ranking in zip(profiles, records, rankings, strict=True):
-        identity = Identity(profile, near=[ref for ref in ranking.met if heads[ref].filled & _LISTED])
+        identity = Identity(profile, near=[ref for ref in ranking.met if sketches[ref].filled & _LISTED])
         _choose(identity, [(one, _agreement(levels[one.at].tobytes())) for one in ranking.candidates], rules)
-        looks.append(_check_npi(identity, own, ranking, heads))
+        looks.append(_check_npi(identity, own, ranking, sketches))
     return looks
 
 
@@ -131,10 +131,10 @@ def _choose(identity: Identity, candidates: Sequence[tuple[Candidate, Agreement]
     }
 
 
-def _check_npi(identity: Identity, own: Traits, ranking: Ranking, heads: Mapping[str, Head]) -> _Look:
+def _check_npi(identity: Identity, own: Traits, ranking: Ranking, sketches: Mapping[str, Sketch]) -> _Look:
     if not own.npi:
         return _Look(identity, [], False, False)
-    met = [(ref, traits) for ref in ranking.met if (traits := heads[ref].traits)]
+    met = [(ref, sketches[ref].read_traits()) for ref in ranking.met]
     holders = {ref: traits for ref, traits in met if traits.npi == own.npi}
     if holders:
         named = [one for one in holders.values() if one.last]
