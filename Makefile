@@ -1,6 +1,7 @@
 # Needs only Python 3.11+ and make. `make demo PORT=8080` serves on another port.
 PYTHON ?= python3
 PORT ?= 8000
+RECORDS ?= 1000000
 BIN := .venv/bin
 READY := .venv/.installed
 
@@ -27,7 +28,8 @@ lint: $(READY)
 	$(BIN)/lint-imports
 
 bench: $(READY)
-	$(BIN)/python -m benchmarks.embedded
+	$(BIN)/python -m pip install --quiet --constraint requirements.lock splink==5.0.0
+	$(BIN)/python -m benchmarks.embedded --records $(RECORDS)
 
 # The rest need Linux, Java 17 and Maven.
 services: $(READY)

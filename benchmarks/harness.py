@@ -25,10 +25,10 @@ class Run(NamedTuple):
     output: str
 
 
-def run(environment: dict[str, str], *arguments: object) -> Run:
+def run(environment: dict[str, str], *arguments: object, program: Sequence[str] = COMMAND) -> Run:
     """Memory is the resident size of the command and its children together, sampled as it runs."""
     start = time.perf_counter()
-    command = [*COMMAND, *map(str, arguments)]
+    command = [*program, *map(str, arguments)]
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
         child = psutil.Popen(command, env=environment, stdout=output, stderr=errors)
         peak = 0
@@ -40,12 +40,16 @@ def run(environment: dict[str, str], *arguments: object) -> Run:
         output.seek(0)
         errors.seek(0)
         if child.returncode:
-            sys.exit(f"masterfile {arguments[0]} failed:\n{output.read()}{errors.read()}")
+            sys.exit(f"{program[-1]} {arguments[0]} failed:\n{output.read()}{errors.read()}")
         return Run(seconds, peak // 1024**2, output.read())
 
 
 def embedded(folder: Path) -> dict[str, str]:
     return os.environ | {"MASTERFILE_BACKEND": "embedded", "MASTERFILE_DATA": str(folder)}
+
+
+def size_of(folder: Path) -> int:
+    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
 
 
 @contextmanager

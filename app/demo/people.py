@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from itertools import accumulate
 
-from stdnum import luhn
+from app.records.standardize.identifiers import with_check_digit
 
 _WOMEN = """
 Jennifer Mary Elizabeth Susan Sarah Lisa Karen Laura Amy Kimberly Michelle Jessica Patricia Linda Rebecca Melissa
@@ -88,8 +88,7 @@ class Person:
 
 def invent_npi(number: int) -> str:
     """Valid, different for each number, and starting with 2, which no issued NPI does yet."""
-    body = f"2{(number * 48_271 + 1_357_913) % 100_000_000:08}"
-    return body + str(luhn.calc_check_digit("80840" + body))
+    return with_check_digit(f"2{(number * 48_271 + 1_357_913) % 100_000_000:08}")
 
 
 class _Pool:

@@ -18,6 +18,8 @@ class Message(NamedTuple):
     body: bytes
     # How much work it is, in records.
     size: int
+    # Somebody waits for this little, so a log that can lets it pass what is queued before it.
+    urgent: bool = False
 
 
 class Backlog(NamedTuple):
@@ -73,7 +75,7 @@ class Log(ABC):
 class Work(NamedTuple):
     topic: Topic
     bodies: list[bytes]
-    position: int
+    positions: list[int]
     # What `finish` was last given for this topic.
     passed_on: int
 
@@ -82,16 +84,16 @@ class Queue(Log):
     """A log with one lane and no workers of its own: any process may take a turn at any of its topics."""
 
     @abstractmethod
-    def waiting(self) -> list[Topic]:
-        """Those of TOPICS that have messages, first topic first."""
+    def waiting(self) -> dict[Topic, bool]:
+        """Those of TOPICS that have messages, first topic first, and whether any of them is urgent."""
 
     @abstractmethod
     def turn(self, topic: Topic, wait: bool) -> AbstractContextManager[bool]:
         """Gives whether this process has the topic to itself. A process that dies gives up its turn."""
 
     @abstractmethod
-    def peek(self, topic: Topic, size: int) -> Work:
-        """The oldest messages, of about this size together."""
+    def peek(self, topic: Topic, size: int, urgent: bool = False) -> Work:
+        """The oldest messages, or the oldest urgent ones, of about this size together."""
 
     def unread(self, lane: int, size: int) -> list[bytes]:
         return self.peek(TOPICS[0], size).bodies

@@ -65,8 +65,10 @@ SPECS = {
         Spec("groups", "id", int, "table"),
         Spec("former_records", "id", int, "set"),
         Spec("block_states", "alternate_key", int, "table"),
+        Spec("block_moves", "slot", int, "table"),
         Spec("grouped_parts", "part", str, "table"),
         Spec("reviews", "id", str, "table"),
+        Spec("review_shelves", "shelf", str, "set"),
         Spec("closed_reviews", "id", str, "table"),
         Spec("census", "name", str, "table"),
         Spec("changes", "chunk", int, "table"),
@@ -166,6 +168,7 @@ class Store:
         # The records that were deleted while they held this id, or the NPI with this key. They may have come back.
         self.former_records: RefTable[int] = RefTable(rows, SPECS["former_records"])
         self.block_states: Table[int, BlockState] = Table(rows, SPECS["block_states"], BlockState)
+        self.block_moves: Table[int, dict[int, BlockState]] = Table(rows, SPECS["block_moves"], dict[int, BlockState])
         self.practitioners: Table[int, Published] = Table(rows, SPECS["practitioners"], Published)
         self.changes: Table[int, Chunk] = Table(rows, SPECS["changes"], Chunk)
         self.editions: ListTable[Edition] = ListTable(rows, SPECS["editions"], Edition)

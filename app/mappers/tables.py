@@ -20,6 +20,10 @@ def _encode(value: object) -> str:
     return _encoder.encode(value).decode()
 
 
+def _refs_in(sets: Mapping[Any, list[str]]) -> dict[Any, list[str]]:
+    return {key: [*map(_ref_of, items)] for key, items in sets.items()}
+
+
 class Table(Generic[K, V]):
     """One value for each key."""
 
@@ -73,8 +77,7 @@ class RefTable(Generic[K]):
         self._rows, self._spec = rows, spec
 
     def get(self, keys: Collection[K], limit: int | None = None) -> dict[K, list[str]]:
-        found: dict[K, list[str]] = self._rows.read_sets(self._spec, keys, limit)
-        return {key: [*map(_ref_of, items)] for key, items in found.items()}
+        return _refs_in(self._rows.read_sets(self._spec, keys, limit))
 
     def scan(self) -> Iterator[tuple[K, str]]:
         return ((key, _ref_of(item)) for key, item in self._rows.scan(self._spec))

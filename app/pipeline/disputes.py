@@ -1,10 +1,9 @@
 """Links depend on the states of blocks. The grouper keeps those, and looks again where a worker saw one otherwise."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from itertools import combinations
+from itertools import chain, combinations
 
 from app.mappers.backend import Backend
-from app.mappers.rows import Write
 from app.mappers.stored import Node
 from app.matching.blocks import OPEN, BlockState
 from app.matching.keys import is_identifier, is_weak
@@ -23,7 +22,8 @@ class Disputes:
         """`states` are the stored ones that are not open, and are kept up to date. `nodes` are those in hand."""
         self._backend, self._store, self._rules, self._states = backend, backend.store, rules, states
         self._nodes = nodes
-        self._moved: set[int] = set()
+        # The keys whose states it has changed.
+        self.moved: set[int] = set()
 
     def settle(self, messages: Sequence[Linked], rescore: Iterable[str]) -> dict[str, Scored]:
         """Scores these records again, and all whose links may rest on a state that does not stand."""
@@ -44,20 +44,16 @@ class Disputes:
             # What has not been scored again must still agree with any state that moves in the next round.
             vacated, refs, seen = set(), set(), [*(_without(message, rescored) for message in seen), again]
 
-    def changes(self) -> Write:
-        standing = {key: self._states[key] for key in self._moved if key in self._states}
-        return self._store.block_states.changes(standing, self._moved - standing.keys())
-
     def _disputed(self, linked: Linked) -> set[int]:
-        held = {key for record in linked.records for key in record.keys}
-        special = held & linked.blocks.keys() | held & self._states.keys()
+        held = set(chain.from_iterable([record.keys for record in linked.records]))
+        special = [*filter(linked.blocks.__contains__, held), *filter(self._states.__contains__, held)]
         return {key for key in special if linked.blocks.get(key) != self._states.get(key)}
 
     def _look_again(self, keys: Collection[int]) -> dict[int, BlockState]:
         """Returns the states that have moved."""
         seen = read_blocks(self._store, self._rules.model.block_limit, keys, {})
         moved = {key: seen.get(key, OPEN) for key in keys if seen.get(key) != self._states.get(key)}
-        self._moved.update(moved)
+        self.moved.update(moved)
         for key, state in moved.items():
             if state == OPEN:
                 del self._states[key]
@@ -77,13 +73,9 @@ class Disputes:
             ref: self._nodes[ref] for ref in refs & self._nodes.keys()
         }
         pairs = {pair for members in blocks for pair in _related(set(members) & nodes.keys(), nodes)}
-        heads = self._store.heads.get({ref for pair in pairs for ref in pair})
-        return {
-            ref
-            for pair in pairs
-            if not any(key in heads[pair[1]].keys and key not in self._states for key in heads[pair[0]].keys)
-            for ref in pair
-        }
+        sketches = self._store.sketches.get({ref for pair in pairs for ref in pair})
+        usable = {ref: {key for key in one.keys if key not in self._states} for ref, one in sketches.items()}
+        return {ref for pair in pairs if usable[pair[0]].isdisjoint(usable[pair[1]]) for ref in pair}
 
 
 def _related(members: set[str], nodes: Mapping[str, Node]) -> list[tuple[str, str]]:

@@ -67,16 +67,14 @@ class Graph:
 
     def decisions_of(self, refs: Iterable[str]) -> list[Decision]:
         """Those that stand, oldest first."""
-        return [
-            self._decisions[number] for number in sorted({one for ref in refs for one in self.nodes[ref].decisions})
-        ]
+        numbers = self._decisions and {one for ref in refs for one in self.nodes[ref].decisions}
+        return [*map(self._decisions.__getitem__, sorted(numbers))]
 
     def edges(self, refs: Collection[str]) -> list[Edge]:
-        links = ((ref, self.nodes[ref].links) for ref in refs)
         return [
             (link.score, ref, other)
-            for ref, own in links
-            for other, link in own.items()
+            for ref in refs
+            for other, link in self.nodes[ref].links.items()
             if ref < other and other in refs
         ]
 

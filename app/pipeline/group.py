@@ -10,17 +10,18 @@ from itertools import count
 from app.mappers.backend import Backend
 from app.mappers.store import ONLY, Store
 from app.mappers.stored import Census, Event, Progress
-from app.matching.blocks import BlockState
 from app.matching.decisions import Decision
 from app.matching.division import divide
 from app.matching.ids import Group, assign_ids
 from app.matching.reviews import Review
 from app.matching.rules import Rules
+from app.pipeline.block_states import BlockStates
 from app.pipeline.disputes import Disputes
 from app.pipeline.events import Causes, events_of
 from app.pipeline.feed import chunks_of, first_after
 from app.pipeline.graph import Graph
 from app.pipeline.messages import Grouped, Linked, Message, decode, encode
+from app.pipeline.review_shelves import shelf_changes
 from app.pipeline.rules import current_rules
 from app.records.model import split_ref
 
@@ -35,27 +36,23 @@ class _Memo(Message):
     after: int = 0
     # Where the feed ends.
     until: int = 0
+    # How many steps have changed the state of a block.
+    block_changes: int = 0
 
 
 class Grouper:
     def __init__(self, backend: Backend) -> None:
         self._backend, self._store = backend, backend.store
-        # The stored block states, as of the step with this revision.
-        self._states: dict[int, BlockState] = {}
-        self._states_at: int | None = None
+        self._states = BlockStates(backend.store)
 
     def step(self, messages: Sequence[Linked], passed_on: int = 0) -> Grouped:
         """One atomic step. Messages may repeat. `passed_on` is as for `ingest`."""
         store = self._store
         step = store.begin("grouper")
         memo = decode(step.memo, _Memo) if step.memo else _Memo()
-        if self._states_at != step.previous:
-            self._states = dict(store.block_states.scan())
-        self._states_at = None
-
         rules, decisions = current_rules(store), list(_decisions_after(store, memo.decision))
         graph = Graph(store)
-        disputes = Disputes(self._backend, rules, self._states, graph.nodes)
+        disputes = Disputes(self._backend, rules, self._states.lend(memo.block_changes), graph.nodes)
         graph.note(decisions)
         causes = Causes(store, messages, decisions, rules.version)
         touched = _take_in(messages, graph, disputes, rules.version, causes)
@@ -74,10 +71,12 @@ class Grouper:
         parts = {part for message in messages for part in message.parts}
         progress = Progress(step.revision, self._backend.log.lanes)
         census = Census(memo.census.records + graph.more_records, memo.census.practitioners + regrouping.more_groups)
-        closed = store.reviews.get(regrouping.earlier_reviews - regrouping.reviews.keys())
+        earlier = store.reviews.get(regrouping.earlier_reviews)
+        closed = {key: review for key, review in earlier.items() if key not in regrouping.reviews}
+        block_changes, decided = memo.block_changes + bool(disputes.moved), memo.decision + len(decisions)
         store.commit(
             step,
-            encode(_Memo(next(ids), memo.decision + len(decisions), census, tuple(output.ids), after, until)),
+            encode(_Memo(next(ids), decided, census, tuple(output.ids), after, until, block_changes)),
             store.grouped_parts.changes(dict.fromkeys(parts - store.grouped_parts.get(parts).keys(), progress)),
             store.groups.changes(regrouping.groups),
             store.changes.changes(chunks_of(events, first, step.revision)),
@@ -86,9 +85,10 @@ class Grouper:
             store.reviews.changes(regrouping.reviews, closed),
             store.closed_reviews.changes(closed),
             store.census.changes({ONLY: census}),
-            disputes.changes(),
+            shelf_changes(earlier.values(), regrouping.reviews.values()),
+            *self._states.writes(memo.block_changes, disputes.moved),
         )
-        self._states_at = step.revision
+        self._states.restore(block_changes)
         return output
 
 
@@ -141,7 +141,7 @@ class _Regrouping:
             division = divide(facts, graph.edges(facts), unique, graph.decisions_of(refs), self._rules)
             self._file(refs, division.reviews)
             before = {number: graph.groups[number] for number in held}
-            self.more_groups += len(division.parts) - sum(bool(old.members) for old in before.values())
+            self.more_groups += len(division.parts) - sum([bool(old.members) for old in before.values()])
             npis = {ref: own.npi for ref, own in facts.items()}
             after = {}
             for number, found in assign_ids(division.parts, before, npis, changed, self._ids.__next__).items():

@@ -14,7 +14,7 @@ from app.mappers.stored import Batch, DeadLetter
 from app.pipeline.batch_lists import listing
 from app.pipeline.letters import file_letters, letter_id
 from app.pipeline.mappings import mapping_of
-from app.pipeline.messages import Entry, Parcel, encode
+from app.pipeline.messages import URGENT_RECORDS, Entry, Parcel, encode
 from app.pipeline.naming import Namer
 from app.records import limits
 from app.records.identity import Identity
@@ -142,11 +142,11 @@ class Intake:
         for entry in self._entries:
             by_lane[lane_of(batch.source, entry.record_id, lanes)].append(entry)
         lots = [(lane, some) for lane, own in enumerate(by_lane) for some in by_size(own, _size_of, _PARCEL_BYTES)]
-        refused = len(self._letters)
+        refused, is_urgent = len(self._letters), batch.accepted + len(self._entries) <= URGENT_RECORDS
         for lane, some in lots or ([(0, [])] if refused else []):
             parcel = Parcel(batch.id, batch.parts, batch.source, batch.origin, self._as_of, some, refused=refused)
             batch.parts, refused = batch.parts + 1, 0
-            yield Message(lane, encode(parcel), len(some))
+            yield Message(lane, encode(parcel), len(some), is_urgent)
 
 
 def _append(log: Log, lot: list[list[Message]]) -> list[None]:

@@ -14,6 +14,9 @@ from app.matching.constraints import Facts
 from app.pipeline.feed import Change
 from app.records.versions import Stamp
 
+# A batch of up to so many does not wait behind larger ones.
+URGENT_RECORDS = 100
+
 
 class Message(Struct, kw_only=True):
     format: Literal[1] = 1

@@ -34,14 +34,23 @@ class Runner:
     def __init__(self, backend: Backend, queue: Queue) -> None:
         self._backend, self._queue = backend, queue
         self._grouper = Grouper(backend)
+        # The one that it has not worked on for longest comes first.
+        self._order = list(TOPICS)
+        self._hurried: set[Topic] = set()
 
-    def take_turn(self, earliest_first: bool = False) -> bool:
-        """Does one stage's oldest work, where no other process is at it. Returns whether there was any."""
+    def take_turn(self) -> bool:
+        """Does one stage's work, where no other process is at it. Returns whether there was any.
+
+        Urgent work comes first, but only once in each stage between two turns at the oldest, which so cannot starve.
+        """
         waiting = self._queue.waiting()
-        for topic in waiting if earliest_first else reversed(waiting):
+        urgent = [(topic, True) for topic, is_urgent in waiting.items() if is_urgent and topic not in self._hurried]
+        for topic, hurry in urgent + [(topic, False) for topic in self._order if topic in waiting]:
             with self._queue.turn(topic, wait=False) as ours:
-                if ours and self._work_on(topic):
+                if ours and self._work_on(topic, hurry):
+                    self._note(topic, hurry)
                     return True
+        self._hurried.clear()
         return False
 
     def work_until(self, stop: threading.Event) -> None:
@@ -59,25 +68,35 @@ class Runner:
                     pass
             yield
 
-    def _work_on(self, topic: Topic) -> bool:
-        work = self._queue.peek(topic, TURN_RECORDS)
+    def _note(self, topic: Topic, hurried: bool) -> None:
+        if hurried:
+            self._hurried.add(topic)
+        else:
+            self._hurried.clear()
+            self._order.sort(key=topic.__eq__)
+
+    def _work_on(self, topic: Topic, hurry: bool = False) -> bool:
+        # The grouper's steps are published in their order.
+        work = self._queue.peek(topic, TURN_RECORDS, urgent=hurry and topic != "grouped")
         if work.bodies:
-            self._queue.finish(work, *self._run(work))
+            self._queue.finish(work, *self._run(work, hurry))
         if _malloc_trim and sum(map(len, work.bodies)) > _LARGE_TURN_BYTES:
             # Each stage leaves gaps in the heap that the next cannot use, and they would add up.
             _malloc_trim(0)
         return bool(work.bodies)
 
-    def _run(self, work: Work) -> tuple[Message | None, int]:
+    def _run(self, work: Work, hurry: bool) -> tuple[Message | None, int]:
         backend = self._backend
         if work.topic == "records":
             stored, revision = ingest(backend, 0, decode_all(backend, work.bodies, Parcel), work.passed_on)
             observe(backend.store, stored.observations)
-            return Message(0, encode(stored), sum(map(len, (stored.relink, stored.refresh, stored.regroup)))), revision
+            size = sum(map(len, (stored.relink, stored.refresh, stored.regroup)))
+            # What it carries of an interrupted step must keep its place.
+            return Message(0, encode(stored), size, hurry and len(stored.parts) <= len(work.bodies)), revision
         if work.topic == "stored":
             linked = link(backend, decode_all(backend, work.bodies, Stored))
             grouped = self._grouper.step([linked], work.passed_on)
-            return Message(0, encode(grouped), len(grouped.ids)), grouped.revision
+            return Message(0, encode(grouped), len(grouped.ids), hurry), grouped.revision
         publish(backend, decode_all(backend, work.bodies, Grouped))
         return None, 0
 

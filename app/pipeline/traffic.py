@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Mapping
+from itertools import compress
 
 from msgspec.structs import astuple
 
@@ -13,11 +14,12 @@ from app.pipeline.rollups import rollup_changes
 from app.records.model import Profile
 
 HOUR = 3_600_000_000
+_BITS = [1 << bit for bit in range(len(Profile.__struct_fields__))]
 
 
 def filled_fields(profile: Profile) -> int:
     """A bit for each field that has a value."""
-    return sum(1 << bit for bit, value in enumerate(astuple(profile)) if value)
+    return sum(compress(_BITS, astuple(profile)))
 
 
 def count_fields(shapes: Mapping[int, int]) -> dict[str, int]:

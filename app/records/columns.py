@@ -184,11 +184,11 @@ def _one_value(field: str, texts: list[str], report: Report) -> str:
 
 def _values(raw: RawRecord, dialect: Dialect, report: Report) -> list[tuple[Target, str]]:
     values = []
-    for column, value in raw.items():
-        if not (target := dialect.target_of(column)):
+    for target, value in zip(map(dialect.target_of, raw), raw.values(), strict=True):
+        if not target:
             continue
-        if not isinstance(value, (dict, list)):
-            if text := text_of(value):
+        if (is_text := type(value) is str) or not isinstance(value, (dict, list)):
+            if text := value.strip() if is_text else text_of(value):
                 values.append((target, text))
             continue
         nested = list(nested_values(target, value))

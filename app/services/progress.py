@@ -146,7 +146,7 @@ class Waiter:
                     hint_at = math.inf
                     if stuck_lanes(self._backend.log, 10):
                         log.warning("The workers are making no progress. Is `masterfile worker` running?")
-            elif not (self._runner.take_turn(earliest_first=True) or self._took_activity(parts)):
+            elif not (self._runner.take_turn() or self._took_activity(parts)):
                 time.sleep(_PAUSE_SECONDS)
 
     def _took_activity(self, parts: set[str]) -> bool:

@@ -14,6 +14,7 @@ from app.matching.ids import Group
 from app.matching.reviews import Obstacle, Review
 from app.matching.thresholds import probability_of
 from app.pipeline.publish import build
+from app.pipeline.review_shelves import id_at, place_of, places
 
 Status = Literal["open", "unsure"]
 Kind = Literal["possible match", "weak link"]
@@ -59,14 +60,13 @@ def page(store: Store, status: Status, kind: Kind | None, limit: int, cursor: st
     after = re.fullmatch("(-?[0-9]{1,9})_([0-9a-f]{16})", cursor) if cursor else None
     if cursor and not after:
         raise BadInput("The cursor is not one that this list gave")
-    admitted = {
-        (-review.score, key): review
-        for key, review in store.reviews.scan()
-        if bool(review.unsure) == (status == "unsure") and kind in (None, _kind(review))
-    }
-    places = heapq.nsmallest(limit + 1, (one for one in admitted if not after or one > (int(after[1]), after[2])))
-    next_cursor = cursor_of(admitted[places[limit - 1]]) if len(places) > limit else None
-    return ReviewPage(shown(store, [admitted[place] for place in places[:limit]]), len(admitted), next_cursor)
+    admitted = places(store, status == "unsure", [kind == "weak link"] if kind else [False, True])
+    start = place_of(-int(after[1]), after[2]) if after else ""
+    ids = [*map(id_at, heapq.nsmallest(limit + 1, filter(start.__lt__, admitted)))]
+    stored = store.reviews.get(ids[:limit])
+    # One may have closed since the shelves were read.
+    found = [stored[key] for key in ids if key in stored]
+    return ReviewPage(shown(store, found), len(admitted), cursor_of(found[-1]) if found and ids[limit:] else None)
 
 
 def cursor_of(review: Review) -> str:

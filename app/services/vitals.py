@@ -9,8 +9,9 @@ from msgspec import Struct
 from app.mappers.backend import Backend
 from app.mappers.log import Log
 from app.pipeline.letter_shelves import count_open
+from app.pipeline.review_shelves import places
 
-# Counting reviews reads them all, so it may take only this share of the time.
+# Counting reviews reads all their ids, so it may take only this share of the time.
 _COUNTING_SHARE = 0.02
 
 
@@ -45,7 +46,7 @@ class Monitor:
             published = self._store.published_lanes.one(0)
             if published and published.revision != self._revision and time.monotonic() >= self._rested_at:
                 started = time.thread_time()
-                self._reviews = sum(not review.unsure for _, review in self._store.reviews.scan())
+                self._reviews = len(places(self._store, unsure=False))
                 self._revision = published.revision
                 self._rested_at = time.monotonic() + (time.thread_time() - started) / _COUNTING_SHARE
             return self._reviews

@@ -17,7 +17,7 @@ def where(client, record):
 def test_a_record_is_followed_through_each_stage(backend):
     batch = records.push(backend, "clinic", json.dumps(ADA).encode(), "json")
     found = [locate(backend, "clinic/1")]
-    while Runner(backend, backend.log).take_turn(earliest_first=True):
+    while Runner(backend, backend.log).take_turn():
         found.append(locate(backend, "clinic/1"))
     assert found[0].waiting_in == [batch.id]
     assert [(one.state, one.searchable) for one in found] == [

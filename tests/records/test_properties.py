@@ -16,7 +16,8 @@ from app.records.model import Profile
 from app.records.readers.feed import read_text_file
 from app.records.readers.header import PRACTITIONERS
 from app.records.standardize import full_names, street_lines
-from app.records.standardize.identifiers import read_dea, read_npi
+from app.records.standardize.contacts import parse_phone, read_phone
+from app.records.standardize.identifiers import is_filler, is_filler_npi, read_dea, read_npi, with_check_digit
 from app.records.standardize.profile import Unusable, standardize
 from app.records.standardize.text import Invalid
 from tests.records.support import ACCEPTED, rows_of
@@ -157,3 +158,17 @@ def test_no_text_in_any_field_loses_an_exclusion(text):
 def test_a_cells_npis_are_kept_once_each_in_their_order(npis, between):
     profile = standardize({"npi": between.join(npis)}, ACCEPTED)
     assert (profile.npi, *profile.other_npis) == tuple(dict.fromkeys(npis))
+
+
+@given(st.from_regex(r"\(?[2-9][0-9]{2}\)?[ -]?[0-9]{3}[ -]?[0-9]{4}", fullmatch=True))
+def test_ten_digits_are_read_as_the_parser_reads_them(text):
+    code, digits = parse_phone(text, "US")
+    assert is_filler(digits) or read_phone(text) == f"+{code}{digits}"
+
+
+@given(
+    st.sampled_from("12"),
+    st.sampled_from(["1" * 8, "12345678", "34567890", "98765432"]) | st.text("019", min_size=8, max_size=8),
+)
+def test_an_npi_is_filler_where_its_middle_digits_are(first, middle):
+    assert is_filler_npi(read_npi(with_check_digit(first + middle))) == is_filler(middle)

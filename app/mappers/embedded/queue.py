@@ -16,7 +16,8 @@ _MIGRATIONS = [
     [
         # A position adds up the sizes of the topic's messages so far, so a difference of positions is a backlog.
         "CREATE TABLE messages (topic TEXT NOT NULL, position INTEGER NOT NULL, size INTEGER NOT NULL, "
-        "body BLOB NOT NULL, PRIMARY KEY (topic, position))",
+        "urgent INTEGER NOT NULL, body BLOB NOT NULL, PRIMARY KEY (topic, position))",
+        "CREATE INDEX urgent_messages ON messages (topic, position) WHERE urgent",
         "CREATE TABLE topics (topic TEXT PRIMARY KEY, passed_on INTEGER NOT NULL, finished INTEGER NOT NULL)",
     ]
 ]
@@ -54,12 +55,13 @@ class SqliteQueue(Queue):
                 Backlog(topic, 0, *connection.execute(query, {"topic": topic}).fetchall()[0]) for topic in ALL_TOPICS
             ]
 
-    def waiting(self) -> list[Topic]:
+    def waiting(self) -> dict[Topic, bool]:
         # One statement, so that a message moving between topics is seen in one of them.
-        query = "SELECT " + ", ".join(["EXISTS (SELECT 1 FROM messages WHERE topic = ?)"] * len(TOPICS))
+        some = "EXISTS (SELECT 1 FROM messages WHERE topic = ?{}{})"
+        kinds = (f"{some.format(at, '')} + {some.format(at, ' AND urgent')}" for at in range(1, len(TOPICS) + 1))
         with self._database.reading() as connection:
-            found = connection.execute(query, TOPICS).fetchall()[0]
-        return [topic for topic, exists in zip(TOPICS, found, strict=True) if exists]
+            found = connection.execute(f"SELECT {', '.join(kinds)}", TOPICS).fetchall()[0]
+        return {topic: count > 1 for topic, count in zip(TOPICS, found, strict=True) if count}
 
     @contextmanager
     def turn(self, topic: Topic, wait: bool) -> Iterator[bool]:
@@ -73,21 +75,22 @@ class SqliteQueue(Queue):
                 pass
             yield lock.is_locked
 
-    def peek(self, topic: Topic, size: int) -> Work:
-        bodies: list[bytes] = []
-        position = length = 0
+    def peek(self, topic: Topic, size: int, urgent: bool = False) -> Work:
+        bodies: dict[int, bytes] = {}
+        length = 0
+        query = f"SELECT position, size, body FROM messages WHERE topic = ?{' AND urgent' * urgent} ORDER BY 1"
         with self._database.reading() as connection:
             passed_on = connection.execute("SELECT passed_on FROM topics WHERE topic = ?", [topic]).fetchall()
-            rows = connection.execute("SELECT position, size, body FROM messages WHERE topic = ? ORDER BY 1", [topic])
+            rows = connection.execute(query, [topic])
             while size > 0 and length < _BYTES_A_TURN and (row := rows.fetchone()):
-                position, size, length = row[0], size - row[1], length + len(row[2])
-                bodies.append(row[2])
+                bodies[row[0]], size, length = row[2], size - row[1], length + len(row[2])
             rows.close()
-        return Work(topic, bodies, position, passed_on[0][0] if passed_on else 0)
+        return Work(topic, [*bodies.values()], [*bodies], passed_on[0][0] if passed_on else 0)
 
     def finish(self, work: Work, output: Message | None = None, revision: int = 0) -> None:
         with self._database.writing() as connection:
-            connection.execute("DELETE FROM messages WHERE topic = ? AND position <= ?", [work.topic, work.position])
+            done = [(work.topic, position) for position in work.positions]
+            connection.executemany("DELETE FROM messages WHERE topic = ? AND position = ?", done)
             connection.execute(
                 "INSERT INTO topics VALUES (?, ?, ?) ON CONFLICT DO UPDATE "
                 "SET passed_on = excluded.passed_on, finished = finished + excluded.finished",
@@ -108,4 +111,5 @@ def _add(connection: sqlite3.Connection, topic: Topic, messages: Sequence[Messag
     position = _end(connection, topic, "max")
     for message in messages:
         position += max(message.size, 1)
-        connection.execute("INSERT INTO messages VALUES (?, ?, ?, ?)", [topic, position, message.size, message.body])
+        row = topic, position, message.size, message.urgent, message.body
+        connection.execute("INSERT INTO messages VALUES (?, ?, ?, ?, ?)", row)

@@ -24,13 +24,13 @@ def is_filler(digits: str) -> bool:
     return len(digits) >= 5 and (len(set(digits)) == 1 or digits in _COUNTS[0] or digits in _COUNTS[1])
 
 
-def _checked(start: str) -> str:
+def with_check_digit(start: str) -> str:
     """An NPI from its first nine digits."""
     return start + luhn.calc_check_digit("80840" + start)
 
 
 _RUNS = [digit * 8 for digit in "0123456789"] + [run[at : at + 8] for run in _COUNTS for at in range(len(run) - 7)]
-FILLER_NPIS = frozenset(_checked(first + run) for first in "12" for run in _RUNS)
+FILLER_NPIS = frozenset(with_check_digit(first + run) for first in "12" for run in _RUNS)
 
 
 def read_npi(text: str) -> str:

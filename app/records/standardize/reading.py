@@ -38,9 +38,8 @@ class Reading:
         self.exclusions = dialect.exclusions
         self.variants: set[str] = set()
         self.findings: list[Finding] = []
-        self.slots = {
-            slot: self._cleaned(fields) for slot, fields in sorted(read_slots(raw, dialect, self.find).items())
-        }
+        slots = read_slots(raw, dialect, self.find)
+        self.slots = {slot: self._cleaned(slots[slot]) for slot in sorted(slots)}
         self.main = self.slots[0]
 
     def find(self, field: str, code: str, message: str) -> None:
