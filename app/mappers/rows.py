@@ -53,7 +53,7 @@ class Rows(ABC):
         """The rows of these keys. Each key's come in item order, and `limit` takes the first so many of each."""
 
     def read_sets(self, spec: Spec, keys: Collection[Any], limit: int | None = None) -> dict[Any, list[str]]:
-        """As `read`, for a set: each key's items, of which it may have none."""
+        """As `read`, for a set: each key in turn with its items, of which it may have none."""
         found: dict[Any, list[str]] = {key: [] for key in keys}
         for key, item in self.read(spec, keys, limit):
             found[key].append(item)

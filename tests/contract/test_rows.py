@@ -46,7 +46,7 @@ def test_items_come_in_byte_order_and_a_limit_is_for_each_key(rows):
     found = list(rows.read(KEYS, [1, 3, 2**62, 4], limit=3))
     assert [item for key, item in found if key == 2**62] == ["Z", "a", "ab"]
     assert len(found) == 7
-    assert rows.read_sets(KEYS, [1, 3, 4, 3], 3) == {1: ["Z", "a", "ab"], 3: ["only"], 4: []}
+    assert [*rows.read_sets(KEYS, [3, 1, 4, 3], 3).items()] == [(3, ["only"]), (1, ["Z", "a", "ab"]), (4, [])]
     assert rows.read_sets(KEYS, [1])[1] == [item for _, item in rows.read(KEYS, [1])] == ["Z", "a", "ab", "b", "é"]
 
 

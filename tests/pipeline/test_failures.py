@@ -168,7 +168,7 @@ def test_a_letter_replayed_twice_before_the_worker_runs_counts_both_attempts(mas
 
 
 def test_junk_in_the_log_becomes_a_letter_that_no_source_can_claim(masterfile):
-    masterfile.backend.log.append([Message(0, b"\xffjunk", 1)])
+    masterfile.backend.log.append([Message(0, b"\xffjunk", 1, urgent=True)])
     assert masterfile.push("a", OMAR).new == 1
     (letter,) = letters(masterfile)
     assert letter.raw == "\\xffjunk"

@@ -71,8 +71,9 @@ class SqliteRows(Rows):
         items = f'SELECT item FROM "{spec.name}" WHERE {spec.key} = k.value ORDER BY item LIMIT {limit or -1}'
         query = f"SELECT k.value, (SELECT json_group_array(item) FROM ({items})) FROM json_each(?) k"
         with self._file(spec).reading() as connection:
-            # An aggregate promises no order.
-            return {key: sorted(_decode(found)) for key, found in connection.execute(query, [_as_array(keys)])}
+            found = dict(connection.execute(query, [_as_array(keys)]).fetchall())
+        # An aggregate promises no order.
+        return {key: sorted(_decode(found[key])) for key in keys}
 
     def scan(self, spec: Spec, after: Any = None) -> Iterator[tuple[Any, ...]]:
         # A page at a time: a cursor left open would stop the write-ahead log from being checkpointed.
