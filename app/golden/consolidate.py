@@ -20,7 +20,7 @@ def consolidate(number: int, witnesses: Sequence[Witness], overrides: Sequence[O
     provenance: dict[str, Origin | list[Origin]] = {}
     # Each field's values across the records. Most fields have none.
     columns = dict(
-        zip(Profile.__struct_fields__, zip(*(astuple(one.profile) for one in witnesses), strict=True), strict=True)
+        zip(Profile.__struct_fields__, zip(*[astuple(one.profile) for one in witnesses], strict=True), strict=True)
     )
     for field, policy in SINGLE.items():
         if any(columns[field]):
@@ -40,8 +40,8 @@ def consolidate(number: int, witnesses: Sequence[Witness], overrides: Sequence[O
         if any(columns[field]):
             lists = zip(columns[field], witnesses, strict=False)
             survivors = survive(policy, [(value, one, at) for held, one in lists for at, value in enumerate(held)])
-            values[field] = tuple([value for value, _ in survivors])
-            provenance[field] = [origin for _, origin in survivors]
+            values[field], origins = zip(*survivors, strict=False)
+            provenance[field] = [*origins]
     for override in overrides:
         if override.field in LISTS:
             apply(override, values, provenance)
@@ -54,7 +54,7 @@ def consolidate(number: int, witnesses: Sequence[Witness], overrides: Sequence[O
         format_id(number),
         "organization" if "organization" in columns["kind"] else "person",
         npi_active=values.get("npi_reactivated", "") >= values.get("npi_deactivated", "") if "npi" in values else None,
-        records=tuple(Member(one.source.name, one.record_id) for one in witnesses),
+        records=tuple([Member(one.source.name, one.record_id) for one in witnesses]),
         findings=tuple(
             RecordFinding(found.field, found.code, found.message, one.source.name, one.record_id)
             for one in witnesses

@@ -1,6 +1,6 @@
 """For each golden field: when two values are the same, and how a winner is chosen."""
 
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import msgspec
 
@@ -10,10 +10,6 @@ from app.records.standardize.identifiers import license_core
 from app.records.standardize.text import fold
 
 V = TypeVar("V", bound=Value)
-
-
-def _itself(value: Any) -> Any:
-    return value
 
 
 def _is_initial_of(short: str, full: str) -> bool:
@@ -54,27 +50,27 @@ def _name_key(name: OtherName) -> tuple[str, ...]:
 
 
 SINGLE = {
-    "npi": Policy("npi", _itself, changes=False),
+    "npi": Policy("npi", str, changes=False),
     "first_name": Policy("first_name", fold, changes=False, abridges=_is_initial_of),
     "middle_name": Policy("middle_name", fold, changes=False, abridges=_is_initial_of),
     "last_name": Policy("last_name", fold),
-    "suffix": Policy("suffix", _itself, changes=False),
+    "suffix": Policy("suffix", str, changes=False),
     "organization_name": Policy("organization_name", fold),
-    "sex": Policy("sex", _itself, changes=False),
-    "birth_date": Policy("birth_date", _itself, changes=False),
-    "death_date": Policy("death_date", _itself, changes=False),
-    "national_id": Policy("national_id", _itself, changes=False),
+    "sex": Policy("sex", str, changes=False),
+    "birth_date": Policy("birth_date", str, changes=False),
+    "death_date": Policy("death_date", str, changes=False),
+    "national_id": Policy("national_id", str, changes=False),
 }
 LISTS = {
-    "other_npis": Policy("other_npis", _itself),
+    "other_npis": Policy("other_npis", str),
     "other_names": Policy("other_names", _name_key),
-    "credentials": Policy("credential", _itself),
+    "credentials": Policy("credential", str),
     "specialties": Policy("specialty", _specialty_key, abridges=_lacks_parts_of),
     "affiliations": Policy("affiliation", fold),
     "addresses": Policy("address", _address_key, abridges=_lacks_parts_of),
-    "phones": Policy("phone", _itself),
-    "faxes": Policy("fax", _itself),
-    "emails": Policy("email", _itself),
+    "phones": Policy("phone", str),
+    "faxes": Policy("fax", str),
+    "emails": Policy("email", str),
     "licenses": Policy("license", _license_key, abridges=_lacks_parts_of, combine=_fill_gaps),
     "dea_registrations": Policy("dea", _dea_key, abridges=_lacks_parts_of, combine=_fill_gaps),
     "exclusions": Policy("exclusion", msgspec.structs.astuple),

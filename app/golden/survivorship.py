@@ -46,9 +46,10 @@ def survive(policy: Policy, offers: list[Offer]) -> list[tuple[Any, Origin]]:
         value, witness, _ = offers[0]
         return [(value, Origin(witness.source.name, witness.record_id, "only", 1))]
     alike: dict[Hashable, list[_Ranked]] = {}
+    key_of, trust_name = policy.key, policy.trust_name
     for index, (value, witness, position) in enumerate(offers):
-        trust = witness.source.field_trust.get(policy.trust_name, witness.source.trust)
-        alike.setdefault(policy.key(value), []).append((-trust, -witness.day, index, value, witness, position))
+        trust = witness.source.field_trust.get(trust_name, witness.source.trust)
+        alike.setdefault(key_of(value), []).append((-trust, -witness.day, index, value, witness, position))
     votes = _votes(policy.abridges, alike) if policy.abridges and len(alike) > 1 else alike
     candidates = []
     for key, backing in votes.items():
@@ -57,15 +58,16 @@ def survive(policy: Policy, offers: list[Offer]) -> list[tuple[Any, Origin]]:
             # A status from the most trusted source stands, even where another spells the licence out more fully.
             value, witness = policy.combine([ranked[3] for ranked in sorted(backing)]), best[4]
         else:
-            value, witness = _best_spelling(alike[key])[3:5]
-        sources = len({ranked[4].source.name for ranked in backing})
-        rank = (best[0], best[1], -sources) if policy.changes else (best[0], -sources, best[1])
+            value, witness = (_best_spelling(alike[key]) if len(backing) > 1 else best)[3:5]
+        sources = len({ranked[4].source.name for ranked in backing}) if len(backing) > 1 else 1
         origin = Origin(witness.source.name, witness.record_id, "agreement" if sources > 1 else "only", sources)
+        if len(votes) == 1:
+            return [(value, origin)]
+        rank = (best[0], best[1], -sources) if policy.changes else (best[0], -sources, best[1])
         candidates.append(((*rank, best[5], key), value, origin))
-    if len(candidates) > 1:
-        candidates.sort()
-        steps = zip(_RULES_IF_CHANGING if policy.changes else _RULES, candidates[0][0], candidates[1][0], strict=True)
-        candidates[0][2].rule = next(rule for rule, ours, theirs in steps if ours != theirs)
+    candidates.sort()
+    steps = zip(_RULES_IF_CHANGING if policy.changes else _RULES, candidates[0][0], candidates[1][0], strict=True)
+    candidates[0][2].rule = next(rule for rule, ours, theirs in steps if ours != theirs)
     return [candidate[1:] for candidate in candidates]
 
 
@@ -83,7 +85,7 @@ def _votes(abridges: Callable[[Any, Any], bool], alike: dict[Hashable, list[_Ran
 def _best_spelling(same: list[_Ranked]) -> _Ranked:
     """Among equally trusted spellings of one name, McKay says more than MCKAY."""
     best = min(same)
-    if len(same) > 1 and isinstance(best[3], str):
+    if isinstance(best[3], str) and (best[3].isupper() or best[3].islower()):
         mixed = [one for one in same if one[0] == best[0] and not one[3].isupper() and not one[3].islower()]
         return min(mixed, default=best)
     return best

@@ -1,13 +1,11 @@
 """A record's traits and blocking keys, packed as integers. Thousands of these make an array with no work for each."""
 
 import struct
-from functools import lru_cache
 from operator import attrgetter
 
 from xxhash import xxh3_64_intdigest
 
 from app.matching.traits import Traits
-from app.records.standardize.text import CACHE
 
 # In their stored order.
 FIELDS = (
@@ -27,20 +25,17 @@ _pack = struct.Struct(f"<{len(FIELDS)}q").pack
 
 
 def codes_of(traits: Traits) -> bytes:
-    return _pack(*map(code_of, _values_of(traits)))
+    return _pack(*[code_of(value) if value else 0 for value in _values_of(traits)])
 
 
-@lru_cache(maxsize=CACHE)
 def code_of(value: str | int | tuple[str, ...]) -> int:
     """Equal where the values are, and 0 where one is missing. An integer is its own code."""
-    if isinstance(value, int):
-        return value
-    if not value:
-        return 0
     if isinstance(value, str):
         text = value.encode()
-        return xxh3_64_intdigest(text) >> 9 << 8 | text[0]
-    return xxh3_64_intdigest("\n".join(value).encode(), 1) >> 9 << 8 | min(len(value), TAG)
+        return xxh3_64_intdigest(text) >> 9 << 8 | text[0] if text else 0
+    if isinstance(value, int):
+        return value
+    return len(value) and xxh3_64_intdigest("\n".join(value).encode(), 1) >> 9 << 8 | min(len(value), TAG)
 
 
 def pack_keys(keys: tuple[int, ...]) -> bytes:

@@ -51,8 +51,7 @@ def keep_editions(store: Store, before: Mapping[int, Published], after: Mapping[
 
 
 def pack(entry: Published) -> Edition:
-    # With zlib's usual tables, making them takes longer than compressing so short a text.
-    packer = zlib.compressobj(1, wbits=12, memLevel=4, zdict=_DICTIONARY)
+    packer = zlib.compressobj(zdict=_DICTIONARY)
     return Edition(entry.since, entry.position, packer.compress(_encode(entry.practitioner)) + packer.flush())
 
 

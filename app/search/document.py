@@ -1,6 +1,6 @@
 """A practitioner as search sees them. Text is folded here, so an index only has to split it on spaces."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
 from jellyfish import metaphone
@@ -15,15 +15,7 @@ from app.search.elements import element_terms
 from app.search.ties import ties_of
 
 TEXT_FIELDS = ("last", "first", "alias", "sound", "detail", "code", "filter")
-_FACET_VALUES: dict[str, Callable[[Practitioner], list[str]]] = {
-    "kind": lambda found: [found.kind],
-    "state": lambda found: _distinct(address.state for address in found.addresses),
-    "city": lambda found: _distinct(address.city for address in found.addresses),
-    "specialty": lambda found: _distinct(specialty.name for specialty in found.specialties),
-    "credential": lambda found: list(found.credentials),
-    "source": lambda found: _distinct(member.source for member in found.records),
-}
-FACETS = tuple(_FACET_VALUES)
+FACETS = ("kind", "state", "city", "specialty", "credential", "source")
 # Beside the facets, the field "filter" holds elements, the ids of ties, and the last name as a whole under this name.
 WHOLE_LAST = "last"
 
@@ -50,38 +42,57 @@ class Document(Struct, gc=False):
     source: list[str]
 
 
+def facets_of(found: Practitioner) -> dict[str, list[str]]:
+    return {
+        "kind": [found.kind],
+        "state": _distinct([address.state for address in found.addresses]),
+        "city": _distinct([address.city for address in found.addresses]),
+        "specialty": _distinct([specialty.name for specialty in found.specialties]),
+        "credential": [*found.credentials],
+        "source": _distinct([member.source for member in found.records]),
+    }
+
+
+@lru_cache(maxsize=CACHE)
 def filter_term(facet: str, value: str) -> str:
     return f"{facet}:{value if facet == 'source' else fold(value)}"
 
 
 def passes(found: Practitioner, filters: Mapping[str, str]) -> bool:
     """Whether a search with these filters would let the practitioner through."""
+    facets = facets_of(found)
     return all(
-        filter_term(facet, wanted) in [filter_term(facet, value) for value in _FACET_VALUES[facet](found)]
+        filter_term(facet, wanted) in [filter_term(facet, value) for value in facets[facet]]
         for facet, wanted in filters.items()
     )
 
 
 def document_of(number: int, revision: int, found: Practitioner) -> Document:
     addresses = found.addresses
-    facets = {facet: values_of(found) for facet, values_of in _FACET_VALUES.items()}
+    facets = facets_of(found)
     last, first = found.last_name or found.organization_name or "", found.first_name or ""
     aliases = [found.middle_name or "", found.suffix or ""]
     for other in found.other_names:
         aliases += other.first_name, other.middle_name, other.last_name
-    details = [*facets["specialty"], *facets["city"], *facets["state"], *found.credentials, *found.affiliations]
-    details += [SEARCH_WORDS.get(name, "") for name in facets["specialty"]]
-    details += [STATE_NAMES.get(state, "") for state in facets["state"]]
-    details += [address.street for address in addresses]
-    codes = [found.npi or "", *found.other_npis]
-    codes += [*(fold(address.zip) for address in addresses), *map(fold, found.emails)]
-    codes += [number.removeprefix("+1").lstrip("+") for number in (*found.phones, *found.faxes)]
-    codes += [specialty.taxonomy.lower() for specialty in found.specialties]
+    details: list[str | None] = [*facets["specialty"], *facets["city"], *facets["state"], *found.credentials]
+    details += found.affiliations
+    codes = [found.npi, *found.other_npis, *map(fold, found.emails)]
+    for address in addresses:
+        details += STATE_NAMES.get(address.state), address.street
+        codes.append(fold(address.zip))
+    for specialty in found.specialties:
+        details.append(SEARCH_WORDS.get(specialty.name))
+        codes.append(specialty.taxonomy.lower())
+    for phone in found.phones + found.faxes:
+        codes.append(phone.removeprefix("+1").lstrip("+"))
     for held in found.licenses:
-        forms = fold(held.number), license_core(held.number)
-        codes += *forms, *(held.state.lower() + form for form in forms)
-        details += held.state, STATE_NAMES.get(held.state, "")
+        state, written, core = held.state.lower(), fold(held.number), license_core(held.number)
+        codes += written, core, state + written, state + core
+        details += held.state, STATE_NAMES.get(held.state)
     filters = [filter_term(facet, value) for facet, values in facets.items() for value in values]
+    filters += element_terms(found)
+    filters += [tie.id for tie in ties_of(found)]
+    filters.append(f"{WHOLE_LAST}:{fold(last)}")
     return Document(
         number,
         revision,
@@ -91,13 +102,13 @@ def document_of(number: int, revision: int, found: Practitioner) -> Document:
         f"{_sounds(last)} {_sounds(first)}",
         " ".join(map(_name_terms, _distinct(details))),
         " ".join(_distinct(codes)),
-        " ".join([*filters, *element_terms(found), filter_term(WHOLE_LAST, last), *(tie.id for tie in ties_of(found))]),
+        " ".join(filters),
         **facets,
     )
 
 
-def _distinct(values: Iterable[str]) -> list[str]:
-    return list(dict.fromkeys(filter(None, values)))
+def _distinct(values: Iterable[str | None]) -> list[str]:
+    return [*filter(None, dict.fromkeys(values))]
 
 
 @lru_cache(maxsize=CACHE)

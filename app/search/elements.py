@@ -1,6 +1,5 @@
 """Filter terms that keep a person's elements apart, as FHIR's search needs: a surname from a middle name, say."""
 
-from collections.abc import Iterator
 from functools import lru_cache
 
 from app.golden.fhir.practitioner import GENDERS, names_of
@@ -15,26 +14,31 @@ def element_term(element: str, value: str) -> str:
     return f"{element}:{''.join(value.lower().split()) if element == 'email' else fold(value)}"
 
 
-def element_terms(found: Practitioner) -> Iterator[str]:
+def element_terms(found: Practitioner) -> list[str]:
     if found.kind != "person":
-        return
+        return []
+    terms = [f"id:{found.id.lower()}"]
     for name in names_of(found):
-        yield from _name_terms("family", name.family)
+        terms += _name_terms("family", name.family)
         for given in name.given:
-            yield from _name_terms("given", given)
-    # These seldom repeat, so folding them would only push names out of its cache.
-    yield f"id:{found.id.lower()}"
+            terms += _name_terms("given", given)
     if found.npi:
-        yield from ("has:npi", f"npi:{found.npi}")
-    yield from (f"phone:{number.lstrip('+')}" for number in found.phones)
-    yield from (f"fax:{number.lstrip('+')}" for number in found.faxes)
-    yield from (element_term("email", email) for email in found.emails)
-    yield from (element_term("license", held.number) for held in found.licenses)
-    yield from (element_term("zip", address.zip) + address.zip4 for address in found.addresses if address.zip)
+        terms += "has:npi", f"npi:{found.npi}"
+    for element, values in (("phone", found.phones), ("fax", found.faxes)):
+        for number in values:
+            terms.append(f"{element}:{number.lstrip('+')}")
+    for email in found.emails:
+        terms.append(element_term("email", email))
+    for held in found.licenses:
+        terms.append(element_term("license", held.number))
+    for address in found.addresses:
+        if address.zip:
+            terms.append(element_term("zip", address.zip) + address.zip4)
     if found.suffix and (found.first_name or found.last_name):
-        yield element_term("suffix", found.suffix)
+        terms.append(element_term("suffix", found.suffix))
     if found.sex:
-        yield f"gender:{GENDERS[found.sex]}"
+        terms.append(f"gender:{GENDERS[found.sex]}")
+    return terms
 
 
 @lru_cache(maxsize=CACHE)

@@ -129,6 +129,7 @@ class SqliteRows(Rows):
 
 
 def _as_array(keys: Collection[Any]) -> str:
+    """In order, so that each page of a tree is read once."""
     return msgspec.json.encode(sorted(set(keys))).decode()
 
 

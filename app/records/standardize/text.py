@@ -21,7 +21,7 @@ _TYPOGRAPHY = str.maketrans(
     # Normalizing would turn 12½ into 121/2.
     | {"\u00bd": " 1/2"}
 )
-_NOT_WORD = re.compile(r"[^a-z0-9]+")
+_WORD = re.compile(r"[a-z0-9]+")
 _PLACEHOLDER = re.compile(
     r"n/a|n\.a\.?|none|unk|unknown|<unavail>|unavailable|pending|tbd|not (?:available|applicable|provided|given)"
     r"|not (?:found|on file)|no npi|none (?:listed|found|on file)"
@@ -72,13 +72,14 @@ def is_placeholder(text: str) -> bool:
 @lru_cache(maxsize=CACHE)
 def words(text: str) -> tuple[str, ...]:
     """Lower-case ASCII words. An apostrophe or full stop does not break one: O'Neil and M.D. are a word each."""
-    return tuple(_NOT_WORD.sub(" ", anyascii(text).lower().replace("'", "").replace(".", "")).split())
+    plain = text if text.isascii() else anyascii(text)
+    return tuple(_WORD.findall(plain.lower().replace("'", "").replace(".", "")))
 
 
 @lru_cache(maxsize=CACHE)
 def fold(text: str) -> str:
     """The form in which two spellings are compared."""
-    return "".join(words(text))
+    return text.lower() if text.isalnum() and text.isascii() else "".join(words(text))
 
 
 def read_digits(text: str) -> str:
