@@ -17,7 +17,7 @@ def split_linked(linked: Linked) -> list[bytes]:
     body = encode(linked)
     if len(body) <= _ROOM:
         return [body]
-    fields = ("records", "rescore", "refresh", "regroup", "vacated", "parts")
+    fields = ("records", "surveyed", "rescore", "refresh", "regroup", "vacated", "parts")
     items = [(field, item) for field in fields for item in getattr(linked, field)]
     if len(items) == 1:
         # One record with more links than a message holds. The grouper can find them itself.

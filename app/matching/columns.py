@@ -1,6 +1,6 @@
 """Records as columns of codes. A record's traits themselves are read only where its codes cannot settle a question."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from operator import attrgetter
 from typing import Any, NamedTuple, Self
@@ -52,6 +52,39 @@ class Holdings(NamedTuple):
         return self.where(np.argsort(self.keys))
 
 
+class Column:
+    """The different values of one field, numbered. Each is read, and weighed, once at most."""
+
+    def __init__(self, codes: Integers, value_at: Callable[[int], Any]) -> None:
+        self._holders, numbers = distinct(codes)
+        # For each record, that of its value.
+        self.numbers = numbers.astype(np.int32)
+        self._value_at = value_at
+        self._known: dict[object, tuple[Mask, NDArray[Any]]] = {}
+
+    def __len__(self) -> int:
+        return len(self._holders)
+
+    def values(self, numbers: NDArray[Any]) -> NDArray[np.object_]:
+        return self._recall(None, object, numbers, lambda new: map(self._value_at, self._holders[new].tolist()))
+
+    def weights(self, numbers: NDArray[Any], weigh: Callable[[Any], int]) -> Integers:
+        return self._recall(weigh, np.int64, numbers, lambda new: map(weigh, self.values(new)))
+
+    def _recall(
+        self, name: object, kind: type, numbers: NDArray[Any], work_out: Callable[[Integers], Iterable[Any]]
+    ) -> NDArray[Any]:
+        if name not in self._known:
+            self._known[name] = np.zeros(len(self), bool), np.empty(len(self), kind)
+        is_known, results = self._known[name]
+        is_new = np.zeros(len(self), bool)
+        is_new[numbers] = True
+        if len(new := np.flatnonzero(is_new & ~is_known)):
+            results[new], is_known[new] = np.fromiter(work_out(new), kind, len(new)), True
+        found: NDArray[Any] = results[numbers]
+        return found
+
+
 def table_of(codes: Sequence[bytes]) -> Integers:
     """A row for each field, from each record's codes."""
     return np.frombuffer(b"".join(codes), "<i8").reshape(-1, len(FIELDS)).T.copy()
@@ -72,7 +105,7 @@ class Records:
         self.source_names = sorted(set(sources))
         numbers = {name: number for number, name in enumerate(self.source_names)}
         self.sources = np.fromiter(map(numbers.__getitem__, sources), np.int64, len(sources))
-        self._values: dict[int, Any] = {0: ""}
+        self._columns: dict[str, Column] = {}
 
     @classmethod
     def of(
@@ -90,15 +123,12 @@ class Records:
         codes: Integers = self._table[_ROWS[name]][places]
         return codes if name == field else codes & TAG
 
-    def values(self, field: str, places: Integers) -> list[Any]:
-        """Each is empty where it is missing."""
-        codes, known = self.codes(field, places).tolist(), self._values
-        if field.endswith("_initial"):
-            return [chr(code) if code else "" for code in codes]
-        if unknown := set(codes).difference(known):
-            holders, value_of = dict(zip(codes, places.tolist(), strict=True)), attrgetter(field)
-            known.update({code: value_of(self.traits_at(holders[code])) for code in unknown})
-        return [*map(known.__getitem__, codes)]
+    def column(self, field: str) -> Column:
+        if field not in self._columns:
+            name, traits_at = field.removesuffix("_initial"), self.traits_at
+            value_of, length = attrgetter(name), None if name == field else 1
+            self._columns[field] = Column(self.codes(field), lambda place: value_of(traits_at(place))[:length])
+        return self._columns[field]
 
     @cached_property
     def sharing(self) -> Mask:

@@ -29,7 +29,7 @@ from app.matching.traits import Traits
 def _graded(pairs: Pairs, field: str, where: Mask, judge: Callable[[str, str], str], grades: Any) -> Levels:
     """`grades` is the Literal that `judge` returns."""
     codes = {grade: code for code, grade in enumerate(get_args(grades), 1)}
-    found = pairs.by_values(field, where, lambda one, other: codes[judge(one, other)])
+    found = pairs.by_values(field, where, judge, codes.__getitem__)
     return {grade: found == code for grade, code in codes.items()}
 
 

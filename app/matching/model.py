@@ -11,7 +11,7 @@ from msgspec import Struct
 from app.matching.columns import Integers
 from app.matching.comparisons import LEVELS, Compared
 from app.matching.pairs import Pairs
-from app.matching.rarity import RARITIES, Tier, discounts_of
+from app.matching.rarity import RARITIES, Discounter, Tier, discounter, discounts_of
 from app.matching.thresholds import to_score
 
 # In bits, by comparison and level.
@@ -109,13 +109,8 @@ class Model(Struct, dict=True):
         }
 
     @cached_property
-    def _discounts(self) -> dict[str, dict[str, int]]:
-        return {
-            table: {
-                value: score for tier in tiers for score in [to_score(tier.weight)] for value in tier.values.split()
-            }
-            for table, tiers in self.common.items()
-        }
+    def _discounts(self) -> dict[str, Discounter]:
+        return {table: discounter(tiers) for table, tiers in self.common.items()}
 
 
 @cache

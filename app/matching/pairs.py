@@ -53,15 +53,18 @@ class Pairs:
         left, right = self.codes(field)
         return np.equal(left, code_of(value)), np.equal(right, code_of(value))
 
-    def by_values(self, field: str, where: Mask, judge: Callable[[Any, Any], int]) -> Integers:
+    def by_values(
+        self, field: str, where: Mask, judge: Callable[[Any, Any], Any], number_of: Callable[[Any], int] = int
+    ) -> Integers:
         """Calls `judge` once for each distinct pair of values among the pairs in `where`. The rest get 0."""
         verdicts = np.zeros(len(self), np.int64)
         chosen = np.flatnonzero(where)
         if len(chosen):
-            left, right = self.codes(field)
-            first, inverse = distinct(left[chosen] * 31 + right[chosen])
-            ones, others = (self.records.values(field, side[chosen[first]]) for side in (self.left, self.right))
-            verdicts[chosen] = np.fromiter(map(judge, ones, others), np.int64, len(first))[inverse]
+            column = self.records.column(field)
+            left, right = column.numbers[self.left[chosen]], column.numbers[self.right[chosen]]
+            first, inverse = distinct(left.astype(np.int64) * len(column) + right)
+            ones, others = column.values(left[first]), column.values(right[first])
+            verdicts[chosen] = np.fromiter(map(number_of, map(judge, ones, others)), np.int64, len(first))[inverse]
         return verdicts
 
     def by_records(self, where: Mask, judge: Callable[[Traits, Traits], int]) -> Integers:

@@ -1,7 +1,8 @@
 """Agreeing on a common value says less. Which levels that applies to, and how common each value is."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable
+from functools import reduce
 from itertools import repeat
 from math import log2
 from typing import NamedTuple
@@ -9,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from msgspec import Struct
 
-from app.matching.columns import Floats, Integers, Records, distinct
+from app.matching.columns import Floats, Integers, Records
+from app.matching.thresholds import to_score
 
 # Each table of common values, and the traits that are looked up in it.
 TABLES = {
@@ -28,6 +30,8 @@ TABLES = {
     "family": ("families",),
 }
 _MOST_VALUES = 30_000
+# What comes off a score for a value, or for a tuple of them.
+Discounter = Callable[[str | tuple[str, ...]], int]
 
 
 class Rarity(NamedTuple):
@@ -91,13 +95,15 @@ def count_values(records: Records, table: str, people: Floats) -> Frequencies:
     counts: dict[str, float] = defaultdict(float)
     total = 0.0
     for field in TABLES[table]:
-        codes = records.codes(field)
-        first, inverse = distinct(codes)
-        for held, count in zip(records.values(field, first), np.bincount(inverse, people).tolist(), strict=True):
+        column = records.column(field)
+        holders = np.bincount(column.numbers, people).tolist()
+        for held, count in zip(column.values(np.arange(len(column))), holders, strict=True):
             for value in _each(held):
                 counts[value] += count
-        total = total or float(people[codes != 0].sum())
-    ranked = sorted(counts.items(), key=lambda item: (-round(item[1], 3), item[0]))
+        total = total or float(people[records.codes(field) != 0].sum())
+    # A value of one person at most is in no tier, and sets no floor.
+    several = [item for item in counts.items() if item[1] > 1]
+    ranked = sorted(several, key=lambda item: (-round(item[1], 3), item[0]))
     # The values that were seen are the lucky ones, so each count is too high. This is Ney's estimate of by how much.
     times = Counter(map(round, counts.values()))
     luck = min(max(times[1] / (times[1] + 2 * times[2] + 1), 0.5), 0.85)
@@ -110,20 +116,16 @@ def count_values(records: Records, table: str, people: Floats) -> Frequencies:
     return Frequencies(listed, least / max(total, 1))
 
 
-def discounts_of(records: Records, places: Integers, table: str, discounts: Mapping[str, int]) -> Integers:
+def discounter(tiers: Iterable[Tier]) -> Discounter:
+    """Of several values, the most common counts."""
+    find = {value: score for tier in tiers for score in [to_score(tier.weight)] for value in tier.values.split()}.get
+    return lambda held: find(held, 0) if isinstance(held, str) else min(map(find, held, repeat(0)), default=0)
+
+
+def discounts_of(records: Records, places: Integers, table: str, discount: Discounter) -> Integers:
     """For the record at each place, that of the most common value it has."""
-    found = np.zeros(len(places), np.int64)
-    for field in TABLES[table]:
-        first, inverse = distinct(records.codes(field, places))
-        values = records.values(field, places[first])
-        own: Iterable[int]
-        # What is missing comes first.
-        if isinstance(values[-1], str):
-            own = map(discounts.get, values, repeat(0))
-        else:
-            own = (min(map(discounts.get, held, repeat(0)), default=0) for held in values)
-        found = np.minimum(found, np.fromiter(own, np.int64, len(first))[inverse])
-    return found
+    columns = map(records.column, TABLES[table])
+    return reduce(np.minimum, [column.weights(column.numbers[places], discount) for column in columns])
 
 
 def _each(held: str | tuple[str, ...]) -> tuple[str, ...]:

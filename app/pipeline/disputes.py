@@ -9,7 +9,7 @@ from app.matching.blocks import OPEN, BlockState
 from app.matching.keys import is_identifier, is_weak
 from app.matching.rules import Rules
 from app.pipeline.link import score_records
-from app.pipeline.messages import Linked, Scored
+from app.pipeline.messages import Linked, Scored, Surveyed
 from app.pipeline.neighbours import read_blocks
 
 
@@ -44,7 +44,12 @@ class Disputes:
             # What has not been scored again must still agree with any state that moves in the next round.
             vacated, refs, seen = set(), set(), [*(_without(message, rescored) for message in seen), again]
 
-    def _disputed(self, linked: Linked) -> set[int]:
+    def undisputed(self, surveyed: Surveyed) -> list[Scored]:
+        """Those that were scored with each of their blocks in the state that stands."""
+        disputed = self._disputed(surveyed)
+        return [record for record in surveyed.records if disputed.isdisjoint(record.keys)]
+
+    def _disputed(self, linked: Linked | Surveyed) -> set[int]:
         held = set(chain.from_iterable([record.keys for record in linked.records]))
         special = [*filter(linked.blocks.__contains__, held), *filter(self._states.__contains__, held)]
         return {key for key in special if linked.blocks.get(key) != self._states.get(key)}

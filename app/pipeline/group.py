@@ -7,6 +7,8 @@ first. So a new model can take over a few practitioners at a time, while feeds g
 from collections.abc import Collection, Iterator, Sequence
 from itertools import count
 
+from msgspec.structs import replace
+
 from app.mappers.backend import Backend
 from app.mappers.store import ONLY, Store
 from app.mappers.stored import Census, Event, Progress
@@ -20,7 +22,7 @@ from app.pipeline.disputes import Disputes
 from app.pipeline.events import Causes, events_of
 from app.pipeline.feed import chunks_of, first_after
 from app.pipeline.graph import Graph
-from app.pipeline.messages import Grouped, Linked, Message, decode, encode
+from app.pipeline.messages import Grouped, Linked, Message, Scored, Surveyed, decode, encode
 from app.pipeline.review_shelves import shelf_changes
 from app.pipeline.rules import current_rules
 from app.records.model import split_ref
@@ -114,14 +116,34 @@ def _take_in(messages: Sequence[Linked], graph: Graph, disputes: Disputes, versi
     )
     changed.update(ref for one in messages for ref in one.refresh)
     touched = changed.union(*(one.regroup for one in messages))
+    surveyed = [some for one in messages for some in one.surveyed if some.rules == version]
+    touched.update(record.ref for some in surveyed for record in some.records)
     while True:
         graph.load_around(touched)
         stale = [ref for ref, node in graph.nodes.items() if node.facts and node.rules != version]
         if not stale:
             return touched | graph.dirty
         causes.stale.update(stale)
-        rescored = disputes.settle([], stale)
+        rescored, surveyed = _rescore(graph, disputes, set(stale), surveyed), []
         changed |= graph.apply(rescored.values(), rescored, version)
+
+
+def _rescore(graph: Graph, disputes: Disputes, stale: set[str], surveyed: Sequence[Surveyed]) -> dict[str, Scored]:
+    """A survey's scores stand unless the record has changed since, or been linked under the new rules.
+
+    Records that the survey did not see as they are get scored here, and bring their own links to those that it did.
+    """
+    nodes = graph.nodes
+    usable = {
+        one.ref
+        for some in surveyed
+        for one in some.records
+        if one.ref in stale and one.revision == nodes[one.ref].revision and stale.issuperset(nodes[one.ref].links)
+    }
+    # First, as it may move the state of a block. What is then disputed stays stale.
+    rescored = disputes.settle([], stale - usable)
+    standing = (one for some in surveyed for one in disputes.undisputed(some) if one.ref in usable)
+    return {one.ref: replace(one, facts=nodes[one.ref].facts) for one in standing} | rescored
 
 
 class _Regrouping:

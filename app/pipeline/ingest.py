@@ -48,6 +48,7 @@ def ingest(backend: Backend, lane: int, parcels: Sequence[Parcel], passed_on: in
     output, writes = work.result()
     output.parts, output.observations = list(tallies), work.observations(lane)
     output.regroup = [ref for parcel in fresh.values() for ref in parcel.regroup]
+    output.surveyed = [some for parcel in fresh.values() for some in parcel.surveyed]
     if step.memo and step.previous != passed_on:
         output = Stored.joining([decode(step.memo, Stored), output])
     store.commit(step, encode(output), store.tallies.changes(tallies), *writes)

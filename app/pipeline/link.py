@@ -19,14 +19,14 @@ from app.pipeline.neighbours import compare_with_stored
 from app.pipeline.rules import current_rules
 
 # Records scored at once. Each has about ten candidates, which are all in memory.
-_SLICE = 2500
+_SLICE = 4200
 
 
 def link(backend: Backend, messages: Sequence[Stored]) -> Linked:
     stored = Stored.joining(messages)
     linked = score_records(backend, current_rules(backend.store), stored.relink)
     linked.refresh, linked.regroup, linked.vacated = stored.refresh, stored.regroup, stored.vacated
-    linked.parts = stored.parts
+    linked.parts, linked.surveyed = stored.parts, stored.surveyed
     return linked
 
 

@@ -35,6 +35,24 @@ class Entry(Struct, array_like=True, gc=False):
     letter: str = ""
 
 
+class Scored(Struct, array_like=True, gc=False):
+    ref: str
+    revision: int
+    facts: Facts | None
+    keys: tuple[int, ...]
+    # The other record, its revision, and the score.
+    links: list[tuple[str, int, int]]
+
+
+class Surveyed(Struct):
+    """The scores that relinking found for some records, which spare the grouper finding them again."""
+
+    # As in Linked. The records' facts are left out, as the grouper has them.
+    records: list[Scored]
+    blocks: dict[int, BlockState]
+    rules: int
+
+
 class Parcel(Message):
     """Intake to ingest: one part of a batch, all for one lane."""
 
@@ -48,6 +66,7 @@ class Parcel(Message):
     regroup: list[str] = []
     # How many of the batch's rows became dead letters before the log, for the source's counts.
     refused: int = 0
+    surveyed: list[Surveyed] = []
 
 
 class Observation(Struct):
@@ -81,22 +100,15 @@ class Stored(Message):
     # The parts of batches that are done once all this has been published.
     parts: list[str] = []
     observations: list[Observation] = []
+    surveyed: list[Surveyed] = []
 
     @classmethod
     def joining(cls, messages: Sequence["Stored"]) -> "Stored":
         lists = zip(*((one.relink, one.refresh, one.regroup, one.vacated, one.parts) for one in messages), strict=True)
         joined = cls(*(list(dict.fromkeys(chain(*same))) for same in lists))
         joined.observations = [seen for one in messages for seen in one.observations]
+        joined.surveyed = [some for one in messages for some in one.surveyed]
         return joined
-
-
-class Scored(Struct, array_like=True, gc=False):
-    ref: str
-    revision: int
-    facts: Facts | None
-    keys: tuple[int, ...]
-    # The other record, its revision, and the score.
-    links: list[tuple[str, int, int]]
 
 
 class Linked(Message):
@@ -115,6 +127,7 @@ class Linked(Message):
     rules: int = 0
     # The batches that it comes of, where their parts travel in a later message.
     batches: list[str] = []
+    surveyed: list[Surveyed] = []
 
     def all_batches(self) -> set[str]:
         return {*self.batches, *(part.rpartition("/")[0] for part in self.parts)}

@@ -28,7 +28,7 @@ from app.pipeline.sharing import note_contested
 from app.search.document import Document, document_of
 
 # Practitioners built at once, which bounds memory.
-_SLICE = 5000
+_SLICE = 3000
 
 
 def publish(backend: Backend, messages: Sequence[Grouped], tell: Callable[[list[Change]], None] | None = None) -> None:

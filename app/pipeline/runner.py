@@ -23,7 +23,7 @@ from app.pipeline.publish import publish
 from app.pipeline.traffic import observe
 
 # Larger turns spread the cost of a commit; smaller ones use less memory, and keep a single record waiting less.
-TURN_RECORDS = 5000
+TURN_RECORDS = 8000
 IDLE_SECONDS = 0.01
 _LARGE_TURN_BYTES = 16 * 1024
 # Only the GNU C library has it, and it is the one that holds on to freed memory.

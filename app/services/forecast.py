@@ -12,6 +12,7 @@ from app.matching.constraints import facts_of
 from app.matching.division import divide
 from app.matching.reviews import Review
 from app.matching.rules import Rules
+from app.pipeline.messages import Scored
 from app.services.decisions import standing_decisions
 from app.services.survey import Survey
 
@@ -48,8 +49,8 @@ class Forecasting:
         # Whole once `touched` has been gone through.
         self.forecast = Forecast(len(self._sizes), 0, 0, [], [])
 
-    def touched(self) -> Iterator[str]:
-        """The records that the grouper must look at, connected ones together.
+    def touched(self) -> Iterator[Scored]:
+        """The records that the grouper must look at, connected ones together, and as the survey has scored them.
 
         The rest are each a whole practitioner, unchanged, with no link to anyone else. They keep their old scores
         until something touches them.
@@ -76,10 +77,11 @@ class Forecasting:
             if not as_it_was or reviews or not self._unsettled.isdisjoint(refs):
                 for part in parts:
                     self._compare(part)
-                yield from refs
+                yield from survey.scored(places, edges)
         pieces = sorted(self._pieces.items())
         forecast.splits = [Split(format_id(number), parts) for number, parts in pieces if len(parts) > 1]
-        yield from sorted(self._unsettled.difference(survey.places))
+        # No record has the revision 0, so the grouper scores these itself.
+        yield from (Scored(ref, 0, None, (), []) for ref in sorted(self._unsettled.difference(survey.places)))
 
     def whole(self) -> Forecast:
         deque(self.touched(), 0)

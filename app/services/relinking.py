@@ -82,8 +82,9 @@ def relink(backend: Backend, say: Say, seen: Survey | None = None) -> Outcome:
     say("Regrouping the records that need it")
     forecasting = Forecasting(store, seen, rules)
     with ExitStack() as helper:
-        for refs in in_lots(forecasting.touched(), MOST_REFS):
-            if prompt(backend, batch, refs).parts == _PARTS_UNHELPED:
+        for lot in in_lots(forecasting.touched(), MOST_REFS):
+            prompt(backend, batch, [one.ref for one in lot], seen.surveyed(lot, rules))
+            if batch.parts == _PARTS_UNHELPED:
                 helper.enter_context(waiter.helped())
             waiter.until_searchable(batch, range(max(batch.parts - _PARTS_AHEAD, 0))[-1:])
         waiter.until_searchable(batch)

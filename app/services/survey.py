@@ -19,6 +19,7 @@ from app.matching.grouping import Edge
 from app.matching.keys import limit_of
 from app.matching.pairs import Pairs
 from app.matching.rules import Rules
+from app.pipeline.messages import Scored, Surveyed
 
 
 class Survey(NamedTuple):
@@ -26,7 +27,26 @@ class Survey(NamedTuple):
     refs: list[str]
     places: dict[str, int]
     revisions: Integers
+    # Where each record's keys begin among the holdings, and where the last one's end.
+    starts: Integers
     compared: Compared
+
+    def scored(self, places: list[int], edges: Iterable[Edge]) -> Iterable[Scored]:
+        """The records of one component."""
+        keys, starts, found = self.compared.pairs.records.held.keys, self.starts, {}
+        for at, revision in zip(places, self.revisions[places].tolist(), strict=True):
+            own = tuple(keys[starts[at] : starts[at + 1]].tolist())
+            found[self.refs[at]] = Scored(self.refs[at], revision, None, own, [])
+        for score, one, other in edges:
+            found[one].links.append((other, found[other].revision, score))
+            found[other].links.append((one, found[one].revision, score))
+        return found.values()
+
+    def surveyed(self, records: list[Scored], rules: Rules) -> Surveyed:
+        states = self.compared.pairs.records.blocks
+        return Surveyed(
+            records, {key: states[key] for one in records for key in one.keys if key in states}, rules.version
+        )
 
     def components(self, rules: Rules, bound: Iterable[Sequence[str]]) -> Iterator[tuple[list[int], list[Edge]]]:
         """The places of the records that links connect under these rules or that are `bound` together; their links."""
@@ -73,7 +93,7 @@ def survey(store: Store, block_limit: int) -> Survey:
     )
     places = dict(zip(refs, range(len(refs)), strict=True))
     pairs = Pairs(records, *candidates(held, np.ones(len(refs), bool), states, places))
-    return Survey(refs, places, revisions, compare(pairs))
+    return Survey(refs, places, revisions, np.searchsorted(held.records, np.arange(len(refs) + 1)), compare(pairs))
 
 
 def _read(store: Store) -> tuple[list[str], Integers, list[bytes], Integers, Holdings]:

@@ -33,9 +33,15 @@ def test_codes_are_a_stored_format():
 @given(st.lists(TRAITS, min_size=1, max_size=5))
 def test_columns_give_back_each_records_values(traits):
     records, places = Records.of(traits, ["a"] * len(traits), {}, ()), np.arange(len(traits))[::-1]
-    for field in FIELDS:
-        assert records.values(field, places) == [attrgetter(field)(one) or "" for one in reversed(traits)]
-    assert records.values("last_initial", places) == [one.last[:1] for one in reversed(traits)]
+    for field in {*FIELDS, "last_initial"} - {"place.north", "place.east"}:
+        column, value_of = (
+            records.column(field),
+            (lambda one: one.last[:1]) if "initial" in field else attrgetter(field),
+        )
+        expected = [*map(value_of, reversed(traits))]
+        assert column.weights(column.numbers[places[:1]], len).tolist() == [len(expected[0])]
+        assert column.values(column.numbers[places]).tolist() == expected
+        assert column.weights(column.numbers[places], len).tolist() == [*map(len, expected)]
 
 
 @given(st.lists(st.integers(-3, 3) | st.integers(0, 2**63 - 1)))

@@ -9,6 +9,9 @@ import pytest
 from app.demo.feeds import invent_records
 from app.errors import BadInput, NotFound
 from app.matching.labels import labels_of
+from app.pipeline import disputes
+from app.pipeline.link import score_records
+from app.pipeline.rules import current_rules
 from app.services import models, relinking, reviews
 from app.services.evaluation import evaluate
 from app.services.models import ThresholdChange
@@ -86,6 +89,36 @@ def test_training_does_as_foretold_keeps_ids_and_decisions_and_rolls_back(master
     assert not roll_back(masterfile).version.trained
     assert (masterfile.ids(), steward.queue(), masterfile.problems()) == (before, queue, [])
     assert [one.id for one in masterfile.search("Isolde Winterbourne")] == [before["a/c1"]]
+
+
+@pytest.mark.parametrize("late", ["survey", "Forecasting"])
+def test_scores_from_the_survey_stand_only_where_feeds_have_changed_nothing_since(masterfile, monkeypatch, late):
+    def and_then_feeds(*arguments):
+        result = real(*arguments)
+        load(masterfile, SAMPLES[1::3])
+        for source, record, _ in SAMPLES[:90:9]:
+            masterfile.delete(source, record["record_id"])
+        load(masterfile, [one._replace(record=one.record | {"zip": "", "last_name": "Ash"}) for one in SAMPLES[2::45]])
+        return result
+
+    def counted(backend, rules, refs):
+        scored_again.update(refs)
+        return score_records(backend, rules, refs)
+
+    real, scored_again, store = getattr(relinking, late), set(), masterfile.store
+    load(masterfile, SAMPLES[::3] + SAMPLES[2::3])
+    monkeypatch.setattr(relinking, late, and_then_feeds)
+    monkeypatch.setattr(disputes, "score_records", counted)
+    set_thresholds(masterfile, link=0.99, review_from=0.01, review_to=0.999999)
+
+    nodes = {ref: node for ref, node in store.nodes.scan() if node.facts and node.rules == 1}
+    assert len(nodes.keys() - scored_again) > 20
+    for one in score_records(masterfile.backend, current_rules(store), list(nodes)).records:
+        stored = {(other, link.other_revision, link.score) for other, link in nodes[one.ref].links.items()}
+        assert stored == set(one.links)
+    monkeypatch.undo()
+    after = relinking.relink(masterfile.backend, print).changes
+    assert (after.merges, after.splits, after.reviews) == ([], [], len(list(store.reviews.scan())))
 
 
 def test_training_is_advised_with_enough_records_and_again_as_they_grow(masterfile):

@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Collection, Iterator, Sequence
+from itertools import chain
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ from app.mappers.store import SPECS
 from app.records.versions import now
 
 _PAGE = 1000
+_ROWS_A_STATEMENT = 100
 _STEP_CACHE_KIB = 16 * 1024
 _decode = msgspec.json.Decoder(list[str]).decode
 
@@ -30,14 +32,15 @@ def _create(spec: Spec) -> str:
     return f'CREATE TABLE "{spec.name}" {body[spec.shape]}'
 
 
-def _put(spec: Spec) -> str:
-    into = f'INTO "{spec.name}"'
+def _put(spec: Spec, rows: int) -> str:
+    into, row = f'INTO "{spec.name}"', "(?, ?)" if spec.shape in ("table", "set") else "(?, ?, ?)"
+    values = f"VALUES {', '.join([row] * rows)}"
     return {
-        "table": f"INSERT {into} VALUES (?, ?) ON CONFLICT DO UPDATE SET value = excluded.value",
-        "fenced": f"INSERT {into} ({spec.key}, value, revision) VALUES (?, ?, ?) ON CONFLICT DO UPDATE "
+        "table": f"INSERT {into} {values} ON CONFLICT DO UPDATE SET value = excluded.value",
+        "fenced": f"INSERT {into} ({spec.key}, value, revision) {values} ON CONFLICT DO UPDATE "
         "SET value = excluded.value, revision = excluded.revision WHERE excluded.revision >= revision",
-        "list": f"INSERT OR REPLACE {into} VALUES (?, ?, ?)",
-        "set": f"INSERT OR IGNORE {into} VALUES (?, ?)",
+        "list": f"INSERT OR REPLACE {into} {values}",
+        "set": f"INSERT OR IGNORE {into} {values}",
     }[spec.shape]
 
 
@@ -137,6 +140,14 @@ def _apply(connection: sqlite3.Connection, writes: Sequence[Write]) -> None:
     for write in writes:
         spec = SPECS[write.table]
         # In key order, each page of the tree is visited once.
-        connection.executemany(_put(spec), sorted(write.puts, key=itemgetter(0)))
+        puts = sorted(write.puts, key=itemgetter(0))
+        whole = len(puts) - len(puts) % _ROWS_A_STATEMENT
+        if whole:
+            cells = chain.from_iterable(puts)
+            # Takes as many cells for each statement as it has marks, and leaves those that fill none.
+            connection.executemany(
+                _put(spec, _ROWS_A_STATEMENT), zip(*[cells] * len(puts[0]) * _ROWS_A_STATEMENT, strict=False)
+            )
+        connection.executemany(_put(spec, 1), puts[whole:])
         item = " AND item = ?" if spec.shape in ("list", "set") else ""
         connection.executemany(f'DELETE FROM "{spec.name}" WHERE {spec.key} = ?{item}', write.deletes)
