@@ -5,12 +5,14 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from app.eligibility.keys import record_key
 from app.golden.model import format_id
 from app.mappers.store import Store
 from app.mappers.stored import NULL
 from app.matching.constraints import facts_of
-from app.matching.division import divide
-from app.matching.reviews import Review
+from app.matching.decisions import Decision
+from app.matching.division import Division, divide
+from app.matching.grouping import Edge
 from app.matching.rules import Rules
 from app.pipeline.messages import Scored
 from app.services.decisions import standing_decisions
@@ -45,6 +47,13 @@ class Forecasting:
         self._unsettled: set[str] = set()
         self._read_present()
         self._sizes = Counter(filter(None, self._ids))
+        self._ledger = standing_decisions(store)
+        self._decisions: dict[str, list[Decision]] = defaultdict(list)
+        for decision in self._ledger:
+            for ref in decision.refs:
+                self._decisions[ref].append(decision)
+        self._unique = store.unique_among(survey.compared.pairs.records.source_names)
+        self._adverse = {key for key, _ in store.adverse_keys.scan()}
         self._pieces: dict[int, list[list[str]]] = defaultdict(list)
         # Whole once `touched` has been gone through.
         self.forecast = Forecast(len(self._sizes), 0, 0, [], [])
@@ -52,30 +61,16 @@ class Forecasting:
     def touched(self) -> Iterator[Scored]:
         """The records that the grouper must look at, connected ones together, and as the survey has scored them.
 
-        The rest are each a whole practitioner, unchanged, with no link to anyone else. They keep their old scores
-        until something touches them.
+        The rest keep their old scores until something touches them.
         """
-        survey, forecast, ledger = self._survey, self.forecast, standing_decisions(self._store)
-        records, decisions = survey.compared.pairs.records, defaultdict(list)
-        for decision in ledger:
-            for ref in decision.refs:
-                decisions[ref].append(decision)
-        unique = self._store.unique_among(records.source_names)
-        for places, edges in survey.components(self._rules, [one.refs for one in ledger if one.binds]):
+        survey, forecast = self._survey, self.forecast
+        for places, edges in survey.components(self._rules, [one.refs for one in self._ledger if one.binds]):
             refs = [*map(survey.refs.__getitem__, places)]
-            parts, reviews = [refs], list[Review]()
-            if len(refs) > 1:
-                facts = dict(zip(refs, map(facts_of, map(records.traits_at, places)), strict=True))
-                standing = sorted(
-                    {one.number: one for ref in decisions.keys() & refs for one in decisions[ref]}.items()
-                )
-                parts, reviews, _ = divide(facts, edges, unique, [one for _, one in standing], self._rules)
-            forecast.practitioners += len(parts)
-            forecast.reviews += len(reviews)
-            held = set(map(self._ids.__getitem__, places))
-            as_it_was = len(parts) == len(held) == 1 and self._sizes[held.pop()] == len(refs)
-            if not as_it_was or reviews or not self._unsettled.isdisjoint(refs):
-                for part in parts:
+            division = self._divide(refs, places, edges)
+            forecast.practitioners += len(division.parts)
+            forecast.reviews += len(division.reviews)
+            if not self._is_as_it_was(refs, division) or self._parts_depend(refs, places, edges, division):
+                for part in division.parts:
                     self._compare(part)
                 yield from survey.scored(places, edges)
         pieces = sorted(self._pieces.items())
@@ -86,6 +81,29 @@ class Forecasting:
     def whole(self) -> Forecast:
         deque(self.touched(), 0)
         return self.forecast
+
+    def _divide(self, refs: list[str], places: list[int], edges: list[Edge]) -> Division:
+        if len(refs) == 1:
+            return Division([refs], [], {})
+        facts = dict(zip(refs, map(facts_of, map(self._survey.compared.pairs.records.traits_at, places)), strict=True))
+        standing = {one.number: one for ref in self._decisions.keys() & refs for one in self._decisions[ref]}
+        return divide(facts, edges, self._unique, [standing[number] for number in sorted(standing)], self._rules)
+
+    def _is_as_it_was(self, refs: list[str], division: Division) -> bool:
+        for part in division.parts:
+            held = set(map(self._ids.__getitem__, map(self._survey.places.__getitem__, part)))
+            if len(held) > 1 or self._sizes[held.pop()] != len(part):
+                return False
+        return not division.reviews and self._unsettled.isdisjoint(refs)
+
+    def _parts_depend(self, refs: list[str], places: list[int], edges: list[Edge], division: Division) -> bool:
+        """Whether the links between its parts must be stored: they shape a part, or lead to an adverse fact."""
+        if len(division.parts) == 1:
+            return False
+        if not self._adverse.isdisjoint(map(record_key, refs)):
+            return True
+        part_of = {ref: number for number, part in enumerate(division.parts) for ref in part}
+        return self._divide(refs, places, [edge for edge in edges if part_of[edge[1]] == part_of[edge[2]]]) != division
 
     def _read_present(self) -> None:
         store, places, revisions = self._store, self._survey.places, self._survey.revisions.tolist()
