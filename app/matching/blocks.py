@@ -20,13 +20,15 @@ class BlockState(Struct, frozen=True, array_like=True, gc=False):
 
 
 OPEN = BlockState()
+# A crowded weak key, by which nobody is compared.
+CLOSED = BlockState(crowded=True)
 
 
 def state_of(key: int, members: Sequence[str], traits: Iterable[Traits], limit: int) -> BlockState:
     """From a block's first records, one more than its limit, in the store's fixed order. A weak key needs no traits."""
     shared = len(members) > 1 and is_identifier(key) and _has_unlike_names(traits)
     if len(members) > limit_of(key, limit):
-        return BlockState(True, () if is_weak(key) else tuple(members[:_REPRESENTATIVES]), shared)
+        return CLOSED if is_weak(key) else BlockState(True, tuple(members[:_REPRESENTATIVES]), shared)
     return BlockState(shared=True) if shared else OPEN
 
 

@@ -4,12 +4,14 @@ A record's keys are stored before its candidates are read. So of two records tha
 sees the other.
 """
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
+from weakref import WeakKeyDictionary
 
 from app.lots import in_lots
 from app.mappers.backend import Backend
 from app.mappers.store import Store
 from app.mappers.stored import Sketch
+from app.matching.blocks import CLOSED
 from app.matching.constraints import facts_of
 from app.matching.rules import Rules
 from app.pipeline.failures import isolate
@@ -20,21 +22,26 @@ from app.pipeline.rules import current_rules
 
 # Records scored at once. Each has about ten candidates, which are all in memory.
 _SLICE = 4200
+# The weak keys that this process has found crowded. If one has opened since, the grouper sees that and scores again.
+_closed: WeakKeyDictionary[Store, set[int]] = WeakKeyDictionary()
 
 
 def link(backend: Backend, messages: Sequence[Stored]) -> Linked:
     stored = Stored.joining(messages)
-    linked = score_records(backend, current_rules(backend.store), stored.relink)
+    closed = _closed.setdefault(backend.store, set())
+    closed.difference_update(stored.vacated)
+    linked = score_records(backend, current_rules(backend.store), stored.relink, closed)
+    closed.update([key for key, state in linked.blocks.items() if state is CLOSED])
     linked.refresh, linked.regroup, linked.vacated = stored.refresh, stored.regroup, stored.vacated
     linked.parts, linked.surveyed = stored.parts, stored.surveyed
     return linked
 
 
-def score_records(backend: Backend, rules: Rules, refs: Sequence[str]) -> Linked:
+def score_records(backend: Backend, rules: Rules, refs: Sequence[str], closed: Set[int] = frozenset()) -> Linked:
     """A record that cannot be scored goes on without links, and gets a dead letter."""
     found, failures = [], []
     for lot in in_lots(refs, _SLICE):
-        scored, failed = isolate(lot, lambda some: _score(backend.store, rules, some))
+        scored, failed = isolate(lot, lambda some: _score(backend.store, rules, some, closed))
         found += scored
         failures += failed
     linked = Linked([record for one in found for record in one.records], rules=rules.version)
@@ -47,10 +54,10 @@ def score_records(backend: Backend, rules: Rules, refs: Sequence[str]) -> Linked
     return linked
 
 
-def _score(store: Store, rules: Rules, refs: Sequence[str]) -> Linked:
+def _score(store: Store, rules: Rules, refs: Sequence[str], closed: Set[int]) -> Linked:
     wanted = store.sketches.get(refs)
     records = {ref: _unlinked(ref, one, one.keys) for ref, one in wanted.items()}
-    names, sketches, compared = compare_with_stored(store, rules.model.block_limit, wanted)
+    names, sketches, compared = compare_with_stored(store, rules.model.block_limit, wanted, closed)
     scores, pairs = rules.model.score(compared), compared.pairs
     kept = scores >= rules.thresholds.floor
     for one, other, score in zip(*(column[kept].tolist() for column in (pairs.left, pairs.right, scores)), strict=True):

@@ -1,6 +1,6 @@
 """Finds the stored records that some records are compared with, and compares them."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Set
 from itertools import chain
 from operator import attrgetter
 from typing import NamedTuple
@@ -9,7 +9,7 @@ import numpy as np
 
 from app.mappers.store import Store
 from app.mappers.stored import Sketch
-from app.matching.blocks import OPEN, BlockState, state_of
+from app.matching.blocks import CLOSED, OPEN, BlockState, state_of
 from app.matching.candidates import candidates
 from app.matching.columns import Holdings, Records, table_of
 from app.matching.comparisons import Compared, compare
@@ -25,11 +25,16 @@ class Neighbourhood(NamedTuple):
     compared: Compared
 
 
-def compare_with_stored(store: Store, limit: int, wanted: Mapping[str, Sketch]) -> Neighbourhood:
-    """The `wanted` need not be stored themselves. Those that are not, of revision 0, are not compared together."""
+def compare_with_stored(
+    store: Store, limit: int, wanted: Mapping[str, Sketch], closed: Set[int] = frozenset()
+) -> Neighbourhood:
+    """The `wanted` need not be stored themselves. Those that are not, of revision 0, are not compared together.
+
+    The weak keys in `closed` are taken to be crowded, and are not read.
+    """
     sketches = dict(wanted)
     keys = set(unpack_keys(b"".join([one.packed_keys for one in wanted.values()])))
-    states = read_blocks(store, limit, keys, sketches)
+    states = dict.fromkeys(keys & closed, CLOSED) | read_blocks(store, limit, keys - closed, sketches)
     # A representative is compared with its whole block.
     whole = store.alternate_keys.get(
         [

@@ -11,7 +11,7 @@ import numpy as np
 from app.lots import in_lots
 from app.mappers.store import Store
 from app.mappers.stored import decode_traits
-from app.matching.blocks import BlockState
+from app.matching.blocks import CLOSED
 from app.matching.candidates import candidates
 from app.matching.columns import Holdings, Integers, Records, table_of
 from app.matching.comparisons import Compared, compare
@@ -85,7 +85,7 @@ def survey(store: Store, block_limit: int) -> Survey:
     keys, sizes = np.unique(held.keys, return_counts=True)
     for key, size in zip(keys[sizes > 2].tolist(), sizes[sizes > 2].tolist(), strict=True):
         if size > limit_of(key, block_limit) and not (key in states and states[key].crowded):
-            states[key] = BlockState(crowded=True)
+            states[key] = CLOSED
     del keys, sizes
     sources = [intern(ref.partition("/")[0]) for ref in refs]
     records = Records(

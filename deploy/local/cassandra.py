@@ -67,7 +67,7 @@ class Cassandra(Server):
         return Command(
             [
                 java.executable(),
-                *java.options(1024),
+                *java.options(1024, is_busy=True),
                 f"-javaagent:{next(files.glob('jamm-*.jar'))}",
                 *(
                     f"--add-opens={module}/{package}=ALL-UNNAMED"

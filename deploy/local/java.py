@@ -33,15 +33,15 @@ def executable() -> str:
     return str(home() / "bin" / "java")
 
 
-def options(heap_mb: int) -> list[str]:
+def options(heap_mb: int, is_busy: bool = False) -> list[str]:
     """Options for a JVM that shares a few cores with the other servers and the application."""
     return [
         f"-Xms{heap_mb}m",
         f"-Xmx{heap_mb}m",
         # Concurrent collectors buy short pauses with spare cores, and there are none.
         "-XX:+UseSerialGC",
-        # The optimizing compiler takes more CPU from a run of a few minutes than its faster code gives back.
-        "-XX:TieredStopAtLevel=1",
+        # Unless a server is busy, the optimizing compiler takes more CPU than its faster code gives back.
+        *([] if is_busy else ["-XX:TieredStopAtLevel=1"]),
         "-XX:ReservedCodeCacheSize=128m",
         "-XX:+ExitOnOutOfMemoryError",
         "-XX:-UsePerfData",

@@ -1,3 +1,4 @@
+import random
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -118,3 +119,17 @@ def test_threads_that_read_at_once_each_get_their_own_rows_and_latest_writes(row
 
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(write_and_read, range(8)))
+
+
+def test_keys_that_share_a_partition_each_give_their_own_first_items(rows):
+    rng = random.Random(4)
+    sizes = {1024 * number + number % 2: rng.choice((0, 1, 2, 5, 6, 7, 700)) for number in range(150)}
+    items = {key: [f"{number:03}" for number in range(size)] for key, size in sizes.items()}
+    rows.write([Write("alternate_keys", [(key, item) for key, own in items.items() for item in own])])
+    for limit, count in ((1, 150), (6, 150), (6, 9), (49, 30), (None, 150)):
+        keys = rng.sample(list(items), count)
+        assert rows.read_sets(KEYS, keys, limit) == {key: items[key][:limit] for key in keys}
+    everything = list(rows.scan(KEYS))
+    middle = everything[len(everything) // 3][0]
+    last = max(at for at, (key, _) in enumerate(everything) if key == middle)
+    assert len(everything) == sum(sizes.values()) and list(rows.scan(KEYS, middle)) == everything[last + 1 :]

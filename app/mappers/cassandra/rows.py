@@ -18,7 +18,7 @@ from cassandra.query import BatchStatement, BatchType
 
 from app.errors import Superseded
 from app.lots import Pool, in_lots
-from app.mappers.cassandra import schema
+from app.mappers.cassandra import buckets, schema
 from app.mappers.cassandra.session import Connection
 from app.mappers.rows import COLUMNS, Rows, Spec, Step, Write
 from app.mappers.store import SPECS
@@ -36,10 +36,11 @@ _WRITES_IN_FLIGHT = 32
 _KEYS_A_BATCH = (24, 48)
 # Writes up to this size that come at once share their requests. Larger ones would keep the others waiting.
 _SHARED_BYTES = 4000
-_CHUNK_BYTES = 512 * 1024
+# Of a journal. More in flight would fill the socket, and the driver then fails every request instead of waiting.
+_CHUNK_BYTES, _CHUNKS_IN_FLIGHT = 128 * 1024, 3
 _SCAN_PAGE = 500
 
-# A key, what is prepared, its values, and their size.
+# A partition's key, what is prepared, its values, and their size.
 _Statement = tuple[Any, Any, tuple[Any, ...], int]
 
 
@@ -66,17 +67,26 @@ class CassandraRows(Rows):
         wanted = {key for key in keys if spec.key_type is int or 0 < len(key) < 16_000}
         if not wanted:
             return []
+        if spec.name == buckets.TABLE:
+            return buckets.read(self.connection, self._select(spec), wanted, limit)
         if not spec.control:
             return self._read(spec, limit, [wanted])[0]
         # Each user's request reads a few of these, and mostly the same few. A shared read begins after all its calls.
         return self._reads.setdefault((spec.name, limit), Pool()).share(wanted, partial(self._read, spec, limit))
 
     def scan(self, spec: Spec, after: Any = None) -> Iterator[tuple[Any, ...]]:
-        beyond = "" if after is None else f' WHERE token("{spec.key}") > token(?)'
-        statement = self.connection.prepare(self._select(spec) + beyond).bind([] if after is None else [after])
-        statement.fetch_size = _SCAN_PAGE
-        with self.connection.session() as session:
-            yield from session.execute(statement)
+        ranges: dict[str, list[Any]] = {"": []} if after is None else {f'WHERE token("{spec.key}") > token(?)': [after]}
+        if after is not None and spec.name == buckets.TABLE:
+            bucket = buckets.bucket_of(after)
+            ranges = {
+                f"WHERE bucket = ? AND {spec.key} > ?": [bucket, after],
+                "WHERE token(bucket) > token(?)": [bucket],
+            }
+        for beyond, values in ranges.items():
+            statement = self.connection.prepare(f"{self._select(spec)} {beyond}").bind(values)
+            statement.fetch_size = _SCAN_PAGE
+            with self.connection.session() as session:
+                yield from session.execute(statement)
 
     def write(self, writes: Sequence[Write]) -> None:
         statements = self._statements(writes, now())
@@ -106,7 +116,8 @@ class CassandraRows(Rows):
             f"INSERT INTO {self._table('journal')} (id, chunk, body) VALUES (?, ?, ?) USING TIMESTAMP 1"
         )
         starts = range(0, len(body), _CHUNK_BYTES)
-        self.connection.run_all((add, [journal, start, body[start : start + _CHUNK_BYTES]]) for start in starts)
+        chunks = ((add, [journal, start, body[start : start + _CHUNK_BYTES]]) for start in starts)
+        self.connection.run_all(chunks, _CHUNKS_IN_FLIGHT)
         move = f"UPDATE {self._table('lanes')} SET revision = ?, journal = ?, memo = ? WHERE lane = ? IF revision = ?"
         if not self.connection.run(move, step.revision, journal, memo, step.lane, step.previous or None)[0][0]:
             # The journal stays: the driver may have sent this twice, and the first may be what won.
@@ -143,18 +154,21 @@ class CassandraRows(Rows):
         found: list[_Statement] = []
         for write in writes:
             spec, table = SPECS[write.table], self._table(write.table)
-            columns = _columns(spec)
+            columns, puts, deletes = _columns(spec), write.puts, write.deletes
+            if spec.name == buckets.TABLE:
+                columns = ("bucket", *columns)
+                puts, deletes = ([(buckets.bucket_of(row[0]), *row) for row in rows] for rows in (puts, deletes))
             marks = ", ".join("?" * len(columns))
             put = self.connection.prepare(
                 f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({marks}) USING TIMESTAMP ?"
             )
-            for row in write.puts:
+            for row in puts:
                 # A fenced row ends in its revision, which is its timestamp.
                 found.append((row[0], put, row if spec.shape == "fenced" else (*row, timestamp), _length(row)))
-            if write.deletes:
-                item = " AND item = ?" if "item" in columns else ""
-                delete = self.connection.prepare(f"DELETE FROM {table} USING TIMESTAMP ? WHERE {columns[0]} = ?{item}")
-                for row in write.deletes:
+            if deletes:
+                where = " AND ".join(f"{column} = ?" for column in columns if column != "value")
+                delete = self.connection.prepare(f"DELETE FROM {table} USING TIMESTAMP ? WHERE {where}")
+                for row in deletes:
                     found.append((row[0], delete, (timestamp, *row), _length(row)))
         return found
 

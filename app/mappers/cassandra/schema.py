@@ -3,6 +3,7 @@
 import cassandra
 
 from app.errors import BadInput, MasterfileError, Unavailable
+from app.mappers.cassandra import buckets
 from app.mappers.cassandra.session import Connection
 from app.mappers.rows import Spec
 from app.mappers.store import SPECS
@@ -24,7 +25,9 @@ def _create(spec: Spec) -> str:
         "list": f"{key}, item text, value text, PRIMARY KEY ({name}, item)",
         "set": f"{key}, item text, PRIMARY KEY ({name}, item)",
     }
-    return f"CREATE TABLE IF NOT EXISTS $.{spec.name} ({columns[spec.shape]}) {_OPTIONS}"
+    bucketed = f"bucket int, {key}, item text, PRIMARY KEY (bucket, {name}, item)"
+    body = bucketed if spec.name == buckets.TABLE else columns[spec.shape]
+    return f"CREATE TABLE IF NOT EXISTS $.{spec.name} ({body}) {_OPTIONS}"
 
 
 # MIGRATIONS[n] takes the keyspace, written $, from format n to n + 1. Each statement must be safe to run twice.
