@@ -108,7 +108,8 @@ def test_events_that_one_publication_took_in_make_one_entry(masterfile):
     runner = Runner(backend, backend.log)
     for source in "ab":
         batch = records.push(backend, source, b'{"record_id": "r", "npi": "%s"}' % NPIS[0].encode(), "json")
-        assert runner.take_turn() and runner.take_turn(earliest_first=True)
+        with backend.log.turn("grouped", wait=True):
+            assert runner.take_turn() and runner.take_turn()
     masterfile.settle(batch)
     (entry,) = history.whole(masterfile.store, 1).results
     assert (entry.type, [cause.source for cause in entry.causes]) == ("created", ["a", "b"])
@@ -120,7 +121,8 @@ def test_a_value_that_comes_back_is_told_though_its_publisher_never_saw_it_go(ma
     runner, frozen = Runner(backend, backend.log), []
     for name in ("Rita Fenwick", "Rita Ashgrove", "Rita Quill"):
         records.push(backend, "a", json.dumps(RITA | {"full_name": name}).encode(), "json")
-        assert runner.take_turn() and runner.take_turn(earliest_first=True)
+        with backend.log.turn("grouped", wait=True):
+            assert runner.take_turn() and runner.take_turn()
         frozen.append(publisher := FrozenPublisher(backend, Grouped([1])))
         if name == "Rita Ashgrove":
             frozen[0].wake()

@@ -18,8 +18,8 @@ import os, signal
 from app.cli.main import main
 from app.services import relinking
 
-def prompt(backend, batch, refs, send=relinking.prompt):
-    send(backend, batch, refs)
+def prompt(backend, batch, refs, surveyed, send=relinking.prompt):
+    send(backend, batch, refs, surveyed)
     if refs:
         os.kill(os.getpid(), signal.SIGKILL)
 
