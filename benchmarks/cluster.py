@@ -1,6 +1,6 @@
 """Times the cluster on the servers of `make services`, each part in a namespace of its own.
 
-python -m benchmarks.cluster [--records 50000] [--workers 1] [--seed 11]
+python -m benchmarks.cluster [--records 200000] [--workers 1] [--seed 11]
 """
 
 import argparse
@@ -9,11 +9,13 @@ import os
 import subprocess
 import sys
 import time
+from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 
 import httpx
+import psutil
 
 from app.demo.feeds import Sample, invent_records
 from app.mappers.backend import open_backend
@@ -32,6 +34,15 @@ from tests.support import HeldLog, requests_of
 
 _RATE, _STEADY_SECONDS = 100, 40
 _WARM_UP = 2000
+_PROCESSES = {
+    "api": "app serve",
+    "worker": "app worker",
+    "kafka": "kafka.Kafka",
+    "cassandra": "CassandraDaemon",
+    "search": "org.elasticsearch",
+}
+# For the bare copy, and for each stage alone.
+_FEWER = 30_000
 
 
 @contextmanager
@@ -40,6 +51,16 @@ def workers(variables: dict[str, str], command: list[str], count: int) -> Iterat
         for _ in range(count):
             stack.callback(stack.enter_context(subprocess.Popen(command, env=os.environ | variables)).terminate)
         yield
+
+
+def cpu_seconds() -> Counter[str]:
+    """So far, of each kind of process on this machine."""
+    found: Counter[str] = Counter()
+    for process in psutil.process_iter(["cmdline", "cpu_times"]):
+        command = " ".join(process.info["cmdline"] or ())
+        if name := next((name for name, words in _PROCESSES.items() if words in command), None):
+            found[name] += process.info["cpu_times"].user + process.info["cpu_times"].system
+    return found
 
 
 def push_all(client: httpx.Client, samples: list[Sample]) -> list[str]:
@@ -81,9 +102,15 @@ def time_pipeline(samples: list[Sample], count: int, seed: int) -> dict[str, obj
     with namespace() as variables, workers(variables, [*COMMAND, "worker"], count):
         with serving(os.environ | variables) as client:
             time_bulk(client, samples[:_WARM_UP])
+            before = cpu_seconds()
             bulk = time_bulk(client, samples[_WARM_UP:])
+            spent = cpu_seconds() - before
             steady = time_steady(client, list(invent_records(_RATE * _STEADY_SECONDS, seed + 1)))
-        return {"post_to_searchable_records_a_second": bulk, f"post_to_searchable_at_{_RATE}_a_second": steady}
+        return {
+            "post_to_searchable_records_a_second": bulk,
+            "cpu_ms_a_record": {name: round(1000 * one / (len(samples) - _WARM_UP), 2) for name, one in spent.items()},
+            f"post_to_searchable_at_{_RATE}_a_second": steady,
+        }
 
 
 def time_bare(samples: list[Sample], count: int) -> int:
@@ -139,7 +166,7 @@ def time_stages(samples: list[Sample]) -> dict[str, int]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--records", type=int, default=50_000)
+    parser.add_argument("--records", type=int, default=200_000)
     parser.add_argument("--workers", type=int, default=1)
     parser.add_argument("--seed", type=int, default=11)
     options = parser.parse_args()
@@ -149,8 +176,8 @@ def main() -> None:
             "records": options.records,
             "workers": options.workers,
             **time_pipeline(samples, options.workers, options.seed),
-            "bare_copy_records_a_second": time_bare(samples, options.workers),
-            "each_stage_alone_records_a_second": time_stages(samples),
+            "bare_copy_records_a_second": time_bare(samples[:_FEWER], options.workers),
+            "each_stage_alone_records_a_second": time_stages(samples[:_FEWER]),
         }
     )
 

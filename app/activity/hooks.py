@@ -13,7 +13,8 @@ from app.activity.model import MEASURES, manifest_of
 from app.errors import MasterfileError, Superseded, Unavailable
 from app.mappers.backend import Backend
 from app.mappers.log import Queue
-from app.mappers.stored import Batch, DeadLetter
+from app.mappers.stored.batches import Batch
+from app.mappers.stored.letters import DeadLetter
 from app.pipeline.failures import describe_fault
 from app.records.versions import now
 

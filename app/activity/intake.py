@@ -11,7 +11,8 @@ from app.errors import BadInput
 from app.lots import in_lots
 from app.mappers.backend import Backend
 from app.mappers.log import Message
-from app.mappers.stored import Batch, DeadLetter, Replay
+from app.mappers.stored.batches import Batch
+from app.mappers.stored.letters import DeadLetter, Replay
 from app.pipeline.activity import BATCH_PREFIX
 from app.pipeline.batch_lists import listing
 from app.pipeline.intake import new_batch

@@ -18,7 +18,7 @@ from app.errors import BadInput, TooLarge
 from app.lots import in_lots
 from app.mappers.backend import Backend
 from app.mappers.store import SPECS
-from app.mappers.stored import Batch
+from app.mappers.stored.batches import Batch
 from app.mappers.tables import Table
 from app.records import limits
 from app.records.readers.files import read_tables

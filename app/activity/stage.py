@@ -13,7 +13,8 @@ from app.activity.model import DIMENSIONS, Dimension, Fact, Facts, Manifest, Men
 from app.activity.segments import COLUMNS, CONTENT, NEGATED, NO_NAMES, STAMP
 from app.mappers.backend import Backend
 from app.mappers.store import part_name
-from app.mappers.stored import Progress, Tally
+from app.mappers.stored.batches import Tally
+from app.mappers.stored.groups import Progress
 from app.pipeline.letters import close_letters, decode_all
 
 _FULL = 20_000

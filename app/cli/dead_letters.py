@@ -11,7 +11,7 @@ from app.errors import BadInput
 
 if TYPE_CHECKING:
     from app.mappers.store import Store
-    from app.mappers.stored import DeadLetter
+    from app.mappers.stored.letters import DeadLetter
     from app.services.dead_letters import Status
 
 _STAGES = ["read", "drift", "validate", "standardize", "match", "consolidate", "activity"]

@@ -7,7 +7,7 @@ import click
 from app.cli.common import backend, json_option, print_json, print_table, say
 
 if TYPE_CHECKING:
-    from app.mappers.stored import Role
+    from app.mappers.stored.access import Role
 
 
 @click.group()

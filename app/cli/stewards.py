@@ -13,7 +13,7 @@ from app.matching.thresholds import percent
 
 if TYPE_CHECKING:
     from app.mappers.backend import Backend
-    from app.mappers.stored import Batch
+    from app.mappers.stored.batches import Batch
     from app.matching.decisions import Decision, Verdict
     from app.services.decisions import Author
     from app.services.reviews import Kind, Status

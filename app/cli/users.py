@@ -8,7 +8,7 @@ import click
 from app.cli.common import backend, json_option, print_json, print_table, say
 
 if TYPE_CHECKING:
-    from app.mappers.stored import StaffRole
+    from app.mappers.stored.access import StaffRole
 
 _ROLES = click.Choice(["reader", "steward", "admin"])
 _url_option = click.option("--url", default="http://127.0.0.1:8000", show_default=True, help="Where the console is.")

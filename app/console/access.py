@@ -3,7 +3,7 @@
 from app.console import gate
 from app.console.views import Go, View, action, page
 from app.errors import BadInput, Conflict
-from app.mappers.stored import Role, StaffRole, User
+from app.mappers.stored.access import Role, StaffRole, User
 from app.rest.operations import READERS, Call, Model
 from app.services import keys, sessions, users
 

@@ -11,7 +11,7 @@ from pydantic import Field
 from app.console.rendering import url
 from app.console.views import Go, View, action, page
 from app.errors import BadInput, NotFound
-from app.mappers.stored import DeadLetter, Stage
+from app.mappers.stored.letters import DeadLetter, Stage
 from app.pipeline.letter_shelves import cause_of, group_of
 from app.pipeline.mappings import mapping_of
 from app.records import limits

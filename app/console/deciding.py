@@ -6,7 +6,7 @@ from contextlib import suppress
 from pydantic import Field
 
 from app.errors import Unavailable
-from app.mappers.stored import Batch
+from app.mappers.stored.batches import Batch
 from app.matching.decisions import Decision
 from app.rest.operations import Call, Model
 from app.services import decisions

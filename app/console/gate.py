@@ -8,7 +8,7 @@ import falcon
 from falcon.asgi import Request
 
 from app.mappers.store import Store
-from app.mappers.stored import ApiKey, User
+from app.mappers.stored.access import ApiKey, User
 from app.rest.operations import Forbidden
 from app.services import sessions
 

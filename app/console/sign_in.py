@@ -7,7 +7,7 @@ from dataclasses import replace
 from app.console import gate
 from app.console.views import Go, View, action, page
 from app.errors import Throttled
-from app.mappers.stored import User
+from app.mappers.stored.access import User
 from app.rest.operations import ANYONE, Call, Model
 from app.services import sessions
 

@@ -10,7 +10,7 @@ from app.console.rendering import url
 from app.console.views import Go, View, action, page
 from app.errors import Conflict
 from app.golden.policies import TRUST_NAMES
-from app.mappers.stored import Batch
+from app.mappers.stored.batches import Batch
 from app.pipeline.mappings import mapping_of
 from app.records.columns import plain_name
 from app.records.sources import DateOrder

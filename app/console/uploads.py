@@ -13,7 +13,7 @@ from xxhash import xxh3_64_hexdigest
 from app.console.fields import CHOICES, KEPT_RAW, Columns
 from app.console.views import View, page, upload
 from app.errors import Conflict
-from app.mappers.stored import Transfer
+from app.mappers.stored.batches import Transfer
 from app.records.sources import DateOrder, check_name
 from app.rest.bodies import FILE_BYTES
 from app.rest.operations import Call, Model, Reply

@@ -16,7 +16,7 @@ from pydantic import BaseModel
 
 from app.console import gate
 from app.console.rendering import render
-from app.mappers.stored import ApiKey, Role
+from app.mappers.stored.access import ApiKey, Role
 from app.rest.operations import STEWARDS, Call, Model, Operation, Reply
 from app.rest.resources import read_parameters
 

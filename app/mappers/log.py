@@ -88,6 +88,10 @@ class Queue(Log):
         """Those of TOPICS that have messages, first topic first, and whether any of them is urgent."""
 
     @abstractmethod
+    def last_urgent(self) -> int:
+        """When an urgent message was last appended, in microseconds since 1970."""
+
+    @abstractmethod
     def turn(self, topic: Topic, wait: bool) -> AbstractContextManager[bool]:
         """Gives whether this process has the topic to itself. A process that dies gives up its turn."""
 

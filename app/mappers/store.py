@@ -6,39 +6,11 @@ from contextlib import AbstractContextManager, nullcontext
 from msgspec import Raw, Struct, json
 
 from app.mappers.rows import Rows, Spec, Step, Write
-from app.mappers.stored import (
-    ApiKey,
-    AuditHead,
-    AuditSent,
-    Batch,
-    Census,
-    Checked,
-    Chunk,
-    DeadLetter,
-    Edition,
-    Head,
-    ListEdition,
-    ModelVersion,
-    Node,
-    Progress,
-    Published,
-    Replay,
-    Retry,
-    Rhythm,
-    Rollup,
-    Seat,
-    ShelfCount,
-    ShelfTotal,
-    Sketch,
-    Stall,
-    Tally,
-    Testimony,
-    Ticket,
-    Transfer,
-    User,
-    Version,
-    Window,
-)
+from app.mappers.stored.access import ApiKey, AuditHead, AuditSent, Ticket, User
+from app.mappers.stored.batches import Batch, ListEdition, Retry, Rhythm, Rollup, Stall, Tally, Transfer, Window
+from app.mappers.stored.groups import Census, Checked, Chunk, Edition, ModelVersion, Node, Progress, Published, Seat
+from app.mappers.stored.letters import DeadLetter, Replay, ShelfCount, ShelfTotal
+from app.mappers.stored.records import Head, Sketch, Testimony, Version
 from app.mappers.tables import ListTable, RefTable, Table
 from app.matching.blocks import BlockState
 from app.matching.decisions import Decision

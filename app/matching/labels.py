@@ -19,8 +19,6 @@ def labels_of(compared: Compared, decisions: Iterable[Decision], places: Mapping
     labels[compared.levels["npi"] == LEVELS["npi"].index("same")] = 1
     real = ~is_filler_code(records.codes("npi"))
     labels[pairs.differ("npi") & real[pairs.left] & real[pairs.right]] = 0
-    left, right = records.sources[pairs.left], records.sources[pairs.right]
-    labels[(left == right) & np.array([name in records.unique for name in records.source_names], bool)[left]] = 0
 
     sides: dict[int, set[int]] = defaultdict(set)
     verdicts = {one.number: one for one in decisions if one.action in ("same", "different")}

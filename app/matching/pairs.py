@@ -25,6 +25,14 @@ class Pairs:
     def where(self, chosen: Mask | Integers | slice) -> "Pairs":
         return Pairs(self.records, self.left[chosen], self.right[chosen])
 
+    def of_one_unique_source(self) -> Mask:
+        """Such records are never joined, reviewed or rivals, so they are not worth comparing."""
+        records = self.records
+        is_unique = np.array([name in records.unique for name in records.source_names], bool)
+        sources = records.sources[self.left]
+        found: Mask = (sources == records.sources[self.right]) & is_unique[sources]
+        return found
+
     def codes(self, field: str) -> tuple[Integers, Integers]:
         if field not in self._codes:
             self._codes[field] = self.records.codes(field, self.left), self.records.codes(field, self.right)

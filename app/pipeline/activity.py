@@ -6,7 +6,8 @@ from typing import Any, Protocol, cast
 
 from app.mappers.backend import Backend
 from app.mappers.log import Queue
-from app.mappers.stored import Batch, DeadLetter
+from app.mappers.stored.batches import Batch
+from app.mappers.stored.letters import DeadLetter
 
 # Of the id of a batch of activity.
 BATCH_PREFIX = "a-"

@@ -16,7 +16,7 @@ from app.golden.checks import CheckFinding
 from app.lots import in_lots
 from app.mappers.rows import Write
 from app.mappers.store import SPECS, Store
-from app.mappers.stored import Checked, Published
+from app.mappers.stored.groups import Checked, Published
 from app.records.versions import DAY, day_of
 
 SHARED = "shared_identifier"

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from app.mappers.rows import Write
 from app.mappers.store import SPECS, Store
-from app.mappers.stored import Batch
+from app.mappers.stored.batches import Batch
 from app.records.versions import DAY
 
 _SPEC = SPECS["source_batches"]

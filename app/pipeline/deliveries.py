@@ -6,7 +6,8 @@ from collections.abc import Collection, Mapping
 from app.golden.source_checks import PAUSE_HOURS, Delivery, run_source_checks
 from app.mappers.rows import Write
 from app.mappers.store import Store, window_name
-from app.mappers.stored import Checked, Rhythm, Window
+from app.mappers.stored.batches import Rhythm, Window
+from app.mappers.stored.groups import Checked
 
 # Six weeks of a daily feed.
 _KEPT = 42

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import chain, combinations
 
 from app.mappers.backend import Backend
-from app.mappers.stored import Node
+from app.mappers.stored.groups import Node
 from app.matching.blocks import OPEN, BlockState
 from app.matching.keys import is_identifier, is_weak
 from app.matching.rules import Rules

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from app.golden.model import Practitioner
 from app.mappers.rows import Write
 from app.mappers.store import Store
-from app.mappers.stored import Edition, Published
+from app.mappers.stored.groups import Edition, Published
 
 # What most golden records have in common, which halves their compressed size. It is part of the stored format.
 _DICTIONARY = (

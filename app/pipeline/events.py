@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from app.mappers.store import Store
-from app.mappers.stored import Event, EventType
+from app.mappers.stored.groups import Event, EventType
 from app.matching.decisions import Decision
 from app.matching.ids import Group
 from app.pipeline.messages import Linked

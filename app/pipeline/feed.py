@@ -14,7 +14,7 @@ from app.errors import Unavailable
 from app.golden.model import Practitioner, format_id
 from app.lots import in_lots
 from app.mappers.store import Store
-from app.mappers.stored import Chunk, Event, EventType, Published
+from app.mappers.stored.groups import Chunk, Event, EventType, Published
 from app.records.versions import to_text
 
 CHUNK = 256

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator
 
 from app.mappers.store import Store
-from app.mappers.stored import Link, Node
+from app.mappers.stored.groups import Link, Node
 from app.matching.decisions import Decision
 from app.matching.grouping import Edge
 from app.matching.ids import Group

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from app.mappers.backend import Backend
 from app.mappers.store import ONLY, Store
-from app.mappers.stored import Census, Event, Progress
+from app.mappers.stored.groups import Census, Event, Progress
 from app.matching.decisions import Decision
 from app.matching.division import divide
 from app.matching.ids import Group, assign_ids

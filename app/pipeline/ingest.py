@@ -12,7 +12,9 @@ from app.eligibility.keys import Entries, entries_of, joined, record_entry
 from app.mappers.backend import Backend
 from app.mappers.rows import Write
 from app.mappers.store import Store, part_name, shelf_of
-from app.mappers.stored import NULL, DeadLetter, Head, Stage, Tally, Version
+from app.mappers.stored.batches import Tally
+from app.mappers.stored.letters import DeadLetter, Stage
+from app.mappers.stored.records import NULL, Head, Version
 from app.matching.keys import keys_of
 from app.matching.sketches import codes_of, pack_keys
 from app.matching.traits import traits_of

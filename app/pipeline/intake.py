@@ -10,7 +10,8 @@ import msgspec
 from app.lots import Pool, by_size
 from app.mappers.backend import Backend
 from app.mappers.log import Log, Message
-from app.mappers.stored import Batch, DeadLetter
+from app.mappers.stored.batches import Batch
+from app.mappers.stored.letters import DeadLetter
 from app.pipeline.batch_lists import listing
 from app.pipeline.letters import file_letters, letter_id
 from app.pipeline.mappings import mapping_of

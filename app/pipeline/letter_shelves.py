@@ -13,7 +13,7 @@ from zlib import crc32
 from xxhash import xxh3_64_hexdigest
 
 from app.mappers.store import Store
-from app.mappers.stored import DeadLetter, ShelfCount, ShelfTotal
+from app.mappers.stored.letters import DeadLetter, ShelfCount, ShelfTotal
 
 _SHELVES = 256
 

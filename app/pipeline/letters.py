@@ -10,7 +10,7 @@ from xxhash import xxh3_128_hexdigest
 from app.eligibility.keys import Entries, joined, letter_entries
 from app.mappers.backend import Backend
 from app.mappers.store import Store
-from app.mappers.stored import DeadLetter, Stage
+from app.mappers.stored.letters import DeadLetter, Stage
 from app.matching.traits import Traits, traits_of
 from app.pipeline.failures import ATTEMPTS
 from app.pipeline.letter_shelves import reshelve

@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 from app.lots import in_lots
 from app.mappers.backend import Backend
 from app.mappers.store import Store
-from app.mappers.stored import Sketch
+from app.mappers.stored.records import Sketch
 from app.matching.blocks import CLOSED
 from app.matching.constraints import facts_of
 from app.matching.rules import Rules

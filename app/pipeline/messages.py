@@ -8,7 +8,8 @@ import msgspec
 from msgspec import Raw, Struct
 
 from app.errors import MasterfileError
-from app.mappers.stored import NULL, DeadLetter
+from app.mappers.stored.letters import DeadLetter
+from app.mappers.stored.records import NULL
 from app.matching.blocks import BlockState
 from app.matching.constraints import Facts
 from app.pipeline.feed import Change

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from app.mappers.store import Store
-from app.mappers.stored import Sketch
+from app.mappers.stored.records import Sketch
 from app.matching.blocks import CLOSED, OPEN, BlockState, state_of
 from app.matching.candidates import candidates
 from app.matching.columns import Holdings, Records, table_of
@@ -34,7 +34,10 @@ def compare_with_stored(
     """
     sketches = dict(wanted)
     keys = set(unpack_keys(b"".join([one.packed_keys for one in wanted.values()])))
-    states = dict.fromkeys(keys & closed, CLOSED) | read_blocks(store, limit, keys - closed, sketches)
+    # Settings are read after the heads: a change has the source's records read again, which outdates these links.
+    own = {ref.partition("/")[0] if one.revision else "" for ref, one in wanted.items()}
+    apart = store.unique_among(own) if len(own) == 1 else set()
+    states = dict.fromkeys(keys & closed, CLOSED) | read_blocks(store, limit, keys - closed, sketches, apart)
     # A representative is compared with its whole block.
     whole = store.alternate_keys.get(
         [
@@ -54,7 +57,6 @@ def compare_with_stored(
         lambda place: found[place].read_traits(),
         sources,
         states,
-        # Read after the heads: a source's records are read again when its settings change, which outdates these links.
         store.unique_among(set(sources)),
     )
     is_wanted = np.arange(len(refs)) < sum(map(present.__contains__, wanted))
@@ -62,11 +64,20 @@ def compare_with_stored(
     places = {ref: place for place, ref in enumerate(refs) if ref in standing} if standing else {}
     pairs = Pairs(records, *candidates(records.held, is_wanted, states, places))
     is_stored = np.fromiter(map(attrgetter("revision"), found), bool, len(refs))
-    return Neighbourhood(refs, sketches, compare(pairs.where(is_stored[pairs.right])))
+    return Neighbourhood(
+        refs,
+        sketches,
+        compare(pairs.where(is_stored[pairs.right] & ~(is_stored[pairs.left] & pairs.of_one_unique_source()))),
+    )
 
 
-def read_blocks(store: Store, limit: int, keys: Collection[int], sketches: dict[str, Sketch]) -> dict[int, BlockState]:
-    """The state of each key that is not open. Adds to `sketches` all that a holder of the keys is compared with."""
+def read_blocks(
+    store: Store, limit: int, keys: Collection[int], sketches: dict[str, Sketch], apart: Collection[str] = ()
+) -> dict[int, BlockState]:
+    """The state of each key that is not open. Adds to `sketches` all that a holder of the keys is compared with.
+
+    No holder is compared with the records of the sources `apart`.
+    """
     states: dict[int, BlockState] = {}
     blocks: dict[int, list[str]] = {}
     for most, some in by_limit(keys, limit).items():
@@ -74,8 +85,12 @@ def read_blocks(store: Store, limit: int, keys: Collection[int], sketches: dict[
         for key in [key for key, refs in found.items() if len(refs) > most]:
             states[key] = state_of(key, found.pop(key) if is_weak(key) else found[key], [], limit)
         blocks |= found
-    sketches.update(store.sketches.get(set(chain.from_iterable(blocks.values())).difference(sketches)))
-    for key in filter(is_identifier, [key for key, refs in blocks.items() if len(refs) > 1]):
+    met, prefixes = set(chain.from_iterable(blocks.values())), tuple(f"{source}/" for source in apart)
+    repeated = [*filter(is_identifier, [key for key, refs in blocks.items() if len(refs) > 1])]
+    if prefixes:
+        met = {ref for ref in met if not ref.startswith(prefixes)}.union(*map(blocks.__getitem__, repeated))
+    sketches.update(store.sketches.get(met.difference(sketches)))
+    for key in repeated:
         holders = [sketches[ref] for ref in blocks[key] if ref in sketches]
         if len({one.codes[:NAME_BYTES] for one in holders}) > 1:
             # Another lane's step may be half written. Its own message will put right whatever is missed here.

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from app.mappers.backend import Backend
 from app.mappers.log import Message
-from app.mappers.stored import Batch
+from app.mappers.stored.batches import Batch
 from app.pipeline.messages import URGENT_RECORDS, Parcel, Surveyed, encode
 
 # With the longest refs, a parcel stays under Kafka's default limit of 1 MB.

@@ -16,7 +16,7 @@ from app.golden.survivorship import Witness
 from app.lots import in_lots
 from app.mappers.backend import Backend
 from app.mappers.store import Store
-from app.mappers.stored import Progress, Published
+from app.mappers.stored.groups import Progress, Published
 from app.matching.ids import Group
 from app.pipeline.agenda import agenda_changes
 from app.pipeline.editions import keep_editions

@@ -8,7 +8,7 @@ from zlib import crc32
 
 from app.mappers.rows import Write
 from app.mappers.store import Store
-from app.mappers.stored import Rollup, Window
+from app.mappers.stored.batches import Rollup, Window
 
 # So that no row that is rewritten at each step grows long.
 _SHELVES = 32

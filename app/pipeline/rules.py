@@ -5,7 +5,7 @@ import hashlib
 import msgspec
 
 from app.mappers.store import Store
-from app.mappers.stored import ModelVersion
+from app.mappers.stored.groups import ModelVersion
 from app.matching.model import Model, built_in
 from app.matching.rules import Rules
 

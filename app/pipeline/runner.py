@@ -21,9 +21,12 @@ from app.pipeline.link import link
 from app.pipeline.messages import Grouped, Parcel, Stored, encode
 from app.pipeline.publish import publish
 from app.pipeline.traffic import observe
+from app.records.versions import now
 
 # Larger turns spread the cost of a commit; smaller ones use less memory, and keep a single record waiting less.
 TURN_RECORDS = 8000
+# So turns are short until nothing urgent has come for a while.
+_SHORT_TURN_RECORDS, _CALM_MICROSECONDS = 1500, 15_000_000
 IDLE_SECONDS = 0.01
 _LARGE_TURN_BYTES = 16 * 1024
 # Only the GNU C library has it, and it is the one that holds on to freed memory.
@@ -76,8 +79,10 @@ class Runner:
             self._order.sort(key=topic.__eq__)
 
     def _work_on(self, topic: Topic, hurry: bool = False) -> bool:
+        is_calm = now() - self._queue.last_urgent() > _CALM_MICROSECONDS
+        size = TURN_RECORDS if is_calm else min(_SHORT_TURN_RECORDS, TURN_RECORDS)
         # The grouper's steps are published in their order.
-        work = self._queue.peek(topic, TURN_RECORDS, urgent=hurry and topic != "grouped")
+        work = self._queue.peek(topic, size, urgent=hurry and topic != "grouped")
         if work.bodies:
             self._queue.finish(work, *self._run(work, hurry))
         if _malloc_trim and sum(map(len, work.bodies)) > _LARGE_TURN_BYTES:

@@ -13,7 +13,7 @@ from app.golden.checks import is_overridden
 from app.golden.model import Practitioner
 from app.mappers.rows import Write
 from app.mappers.store import Store
-from app.mappers.stored import Published
+from app.mappers.stored.groups import Published
 from app.matching.ids import Group
 from app.matching.keys import identifier_key
 from app.records.standardize.identifiers import is_filler, license_core

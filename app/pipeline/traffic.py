@@ -7,7 +7,7 @@ from itertools import compress
 from msgspec.structs import astuple
 
 from app.mappers.store import Store, window_name
-from app.mappers.stored import Window
+from app.mappers.stored.batches import Window
 from app.pipeline.deliveries import delivery_changes
 from app.pipeline.messages import Observation
 from app.pipeline.rollups import rollup_changes

@@ -12,7 +12,7 @@ from typing import Any
 from falcon.asgi import Request
 
 from app.errors import MasterfileError, Unavailable
-from app.mappers.stored import ApiKey
+from app.mappers.stored.access import ApiKey
 from app.rest import problems
 from app.rest.fhir.messages import is_fhir
 from app.rest.metrics import counts

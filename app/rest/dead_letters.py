@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import Field
 
 from app.errors import BadInput, NotFound
-from app.mappers.stored import DeadLetter
+from app.mappers.stored.letters import DeadLetter
 from app.rest.operations import STEWARDS, Call, Model, Operation, reaches, require_source
 from app.rest.records import Accepted
 from app.services import dead_letters

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict
 
 from app.errors import MasterfileError
 from app.mappers.backend import Backend
-from app.mappers.stored import ApiKey, Role
+from app.mappers.stored.access import ApiKey, Role
 
 READERS: tuple[Role, ...] = ("reader", "steward", "admin")
 STEWARDS: tuple[Role, ...] = ("steward", "admin")

@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import ConfigDict, Field, create_model
 
 from app.errors import NotFound
-from app.mappers.stored import Batch
+from app.mappers.stored.batches import Batch
 from app.records.readers.feed import Format
 from app.rest.operations import ANYONE, STEWARDS, Call, Model, Operation, reaches
 from app.services import records

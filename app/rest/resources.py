@@ -15,7 +15,7 @@ from pydantic import BaseModel, ValidationError
 from app.errors import BadInput, MasterfileError, Unavailable
 from app.mappers.backend import Backend
 from app.mappers.store import Store
-from app.mappers.stored import ApiKey
+from app.mappers.stored.access import ApiKey
 from app.pipeline.failures import describe_fault
 from app.rest.auditing import Watch
 from app.rest.bodies import read_upload, spool_upload

@@ -6,7 +6,7 @@ from msgspec import Struct
 from pydantic import Field
 
 from app.errors import NotFound
-from app.mappers.stored import Batch
+from app.mappers.stored.batches import Batch
 from app.matching.decisions import Decision, Verdict
 from app.rest.operations import STEWARDS, Call, Model, Operation
 from app.services import decisions, explanations, reviews, stewardship

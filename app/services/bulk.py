@@ -11,7 +11,8 @@ from app.golden.model import Practitioner
 from app.lots import in_lots
 from app.mappers.backend import Backend
 from app.mappers.store import Store
-from app.mappers.stored import ApiKey, Published
+from app.mappers.stored.access import ApiKey
+from app.mappers.stored.groups import Published
 from app.records.versions import DAY, now
 
 MAX_OPEN = 100

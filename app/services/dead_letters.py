@@ -13,7 +13,8 @@ from app.errors import BadInput, Conflict, NotFound
 from app.lots import in_lots
 from app.mappers.backend import Backend
 from app.mappers.store import Store
-from app.mappers.stored import Batch, DeadLetter, Stage
+from app.mappers.stored.batches import Batch
+from app.mappers.stored.letters import DeadLetter, Stage
 from app.pipeline.activity import activity
 from app.pipeline.intake import Intake
 from app.pipeline.letters import close_letters, reopen_letter

@@ -11,7 +11,7 @@ from app.errors import BadInput, Conflict, NotFound, Superseded, Unavailable
 from app.golden.overrides import is_text
 from app.mappers.backend import Backend
 from app.mappers.store import Store
-from app.mappers.stored import Batch
+from app.mappers.stored.batches import Batch
 from app.matching.decisions import Action, Decision
 from app.pipeline.intake import new_batch
 from app.pipeline.prompts import prompt

@@ -7,7 +7,7 @@ from app.eligibility.keys import identifier_keys, name_keys, record_key
 from app.eligibility.model import Dossier, Reason, Statement, Tie
 from app.eligibility.ties import Person
 from app.mappers.store import Store
-from app.mappers.stored import Node
+from app.mappers.stored.groups import Node
 from app.matching.decisions import Decision
 from app.matching.ids import Group
 from app.matching.traits import Traits, traits_of

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from weakref import WeakKeyDictionary
 
 from app.mappers.store import Store, part_name
-from app.mappers.stored import Batch, ListEdition
+from app.mappers.stored.batches import Batch, ListEdition
 from app.records import drift
 from app.records.columns import Dialect
 from app.records.readers.rows import Row

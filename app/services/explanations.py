@@ -9,7 +9,7 @@ from msgspec import Struct
 from app.errors import BadInput, NotFound
 from app.golden.model import Practitioner, format_id
 from app.mappers.store import Store
-from app.mappers.stored import Node
+from app.mappers.stored.groups import Node
 from app.matching.columns import Records
 from app.matching.comparisons import compare
 from app.matching.evidence import Evidence, evidence_of

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from app.errors import BadInput
 from app.mappers.backend import Backend
 from app.mappers.store import Store
-from app.mappers.stored import Batch
+from app.mappers.stored.batches import Batch
 from app.pipeline.intake import Intake
 from app.pipeline.mappings import mapping_of, save_mapping
 from app.pipeline.naming import Namer

@@ -10,7 +10,7 @@ from app.golden.model import format_id
 from app.golden.source_checks import run_source_checks
 from app.lots import in_lots
 from app.mappers.store import Store
-from app.mappers.stored import Published
+from app.mappers.stored.groups import Published
 from app.pipeline.agenda import all_rows, entries_of, listings_of
 from app.pipeline.sharing import identifiers_of, rivals, sharers_of
 

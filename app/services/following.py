@@ -19,7 +19,7 @@ from app.mappers.backend import Backend
 from app.mappers.relational.database import Database
 from app.mappers.relational.pages import Page, read_page
 from app.mappers.rows import Step
-from app.mappers.stored import Batch
+from app.mappers.stored.batches import Batch
 from app.pipeline.failures import outlast
 from app.pipeline.intake import new_batch
 from app.records.following import Bookmark, Change, Round, in_rounds

@@ -8,7 +8,7 @@ from msgspec import Struct
 from app.eligibility.keys import record_key
 from app.golden.model import format_id
 from app.mappers.store import Store
-from app.mappers.stored import NULL
+from app.mappers.stored.records import NULL
 from app.matching.constraints import facts_of
 from app.matching.decisions import Decision
 from app.matching.division import Division, divide

@@ -6,7 +6,7 @@ from functools import reduce
 from app.errors import BadInput, NotFound
 from app.golden.model import parse_id
 from app.mappers.store import Store
-from app.mappers.stored import Node
+from app.mappers.stored.groups import Node
 from app.matching.constraints import Barrier, Facts
 from app.matching.decisions import Decision
 from app.matching.division import constrained

@@ -16,7 +16,7 @@ from app.errors import BadInput, NotFound, Unavailable
 from app.golden.differences import Difference, differences
 from app.golden.model import Practitioner, format_id, parse_id, redact
 from app.mappers.store import Store
-from app.mappers.stored import Edition, Event, EventType, Published
+from app.mappers.stored.groups import Edition, Event, EventType, Published
 from app.matching.decisions import Action
 from app.pipeline.editions import pack, unpack
 from app.pipeline.failures import outlast

@@ -5,7 +5,7 @@ import secrets
 
 from app.errors import BadInput, Conflict, NotFound
 from app.mappers.store import Store
-from app.mappers.stored import ApiKey, Role
+from app.mappers.stored.access import ApiKey, Role
 from app.records.sources import check_name
 from app.records.versions import now
 

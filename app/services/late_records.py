@@ -10,7 +10,8 @@ from functools import cached_property
 from app.lots import in_lots
 from app.mappers.backend import Backend
 from app.mappers.store import Store
-from app.mappers.stored import Batch, Head
+from app.mappers.stored.batches import Batch
+from app.mappers.stored.records import Head
 from app.pipeline.intake import Intake, new_batch, plain_intake
 from app.records.model import make_ref, split_ref
 from app.records.versions import Stamp, hides, retirements_due

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from app.lots import in_lots
 from app.mappers.store import Store
-from app.mappers.stored import DeadLetter
+from app.mappers.stored.letters import DeadLetter
 from app.pipeline.letter_shelves import counts_by_shelf, group_of, ids_on, shelve
 
 

@@ -12,7 +12,7 @@ from xxhash import xxh3_128
 from app.errors import BadInput
 from app.lots import in_lots
 from app.mappers.backend import Backend
-from app.mappers.stored import Batch
+from app.mappers.stored.batches import Batch
 from app.pipeline.intake import Intake, new_batch
 from app.pipeline.prompts import prompt
 from app.pipeline.runner import TURN_RECORDS

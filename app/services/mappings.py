@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from app.errors import BadInput, Conflict, NotFound
 from app.mappers.backend import Backend
 from app.mappers.store import Store
-from app.mappers.stored import Batch
+from app.mappers.stored.batches import Batch
 from app.pipeline.mappings import mapping_of, save_mapping
 from app.records.columns import plain_name, read_spec, spec_of, target_of
 from app.records.layouts import MOST_COLUMNS, NAME_LENGTH, choose_key, rename

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from app.errors import BadInput
 from app.golden.model import HIDDEN, Practitioner
 from app.mappers.store import Store
-from app.mappers.stored import NULL, Sketch
+from app.mappers.stored.records import NULL, Sketch
 from app.matching.constraints import facts_of
 from app.matching.evidence import Evidence, evidence_of
 from app.matching.keys import keys_of

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from app.errors import Unavailable
 from app.mappers.backend import Backend
 from app.mappers.store import ONLY
-from app.mappers.stored import Stall
+from app.mappers.stored.batches import Stall
 from app.pipeline.letter_shelves import count_open
 from app.pipeline.rollups import rollup_name
 from app.records.versions import DAY, end_of, now

@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 
 from app.errors import BadInput, NotFound
 from app.mappers.store import ONLY, Store
-from app.mappers.stored import Census, ModelVersion
+from app.mappers.stored.groups import Census, ModelVersion
 from app.matching.thresholds import LEAST_MATCHES, LEAST_RECORDS, Thresholds
 from app.pipeline.failures import outlast
 from app.records.versions import now, to_text

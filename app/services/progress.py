@@ -12,7 +12,7 @@ from app.errors import NotFound, Unavailable
 from app.mappers.backend import Backend
 from app.mappers.log import Queue
 from app.mappers.store import Store, part_name
-from app.mappers.stored import Batch, Tally
+from app.mappers.stored.batches import Batch, Tally
 from app.pipeline.activity import BATCH_PREFIX, activity
 from app.pipeline.failures import outlast
 from app.pipeline.intake import new_batch

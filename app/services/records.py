@@ -13,7 +13,7 @@ from app.errors import BadInput, Conflict, NotFound, TooLarge
 from app.golden.model import format_id
 from app.mappers.backend import Backend
 from app.mappers.store import Store
-from app.mappers.stored import Batch, Retry
+from app.mappers.stored.batches import Batch, Retry
 from app.pipeline.intake import new_batch, plain_intake
 from app.records import limits
 from app.records.model import Profile, make_ref

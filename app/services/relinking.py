@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from app.lots import in_lots
 from app.mappers.backend import Backend
 from app.mappers.store import ONLY
-from app.mappers.stored import Census, ModelVersion
+from app.mappers.stored.groups import Census, ModelVersion
 from app.matching.labels import labels_of
 from app.matching.model import Model
 from app.matching.rules import Rules

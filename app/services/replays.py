@@ -8,7 +8,8 @@ from msgspec import Struct
 from app.golden.model import format_id, name_of
 from app.mappers.backend import Backend
 from app.mappers.store import Store
-from app.mappers.stored import Batch, DeadLetter, Replay
+from app.mappers.stored.batches import Batch
+from app.mappers.stored.letters import DeadLetter, Replay
 from app.pipeline.intake import Intake, new_batch, plain_intake
 from app.records.model import make_ref
 from app.services.progress import status_of

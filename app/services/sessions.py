@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from app.errors import Throttled
 from app.mappers.store import Store
-from app.mappers.stored import Ticket, User
+from app.mappers.stored.access import Ticket, User
 from app.records.versions import now
 from app.services.users import find_user, is_password_of, user_name
 

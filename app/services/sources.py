@@ -12,7 +12,7 @@ from app.errors import BadInput, NotFound
 from app.golden.policies import TRUST_NAMES
 from app.mappers.backend import Backend
 from app.mappers.store import Store
-from app.mappers.stored import Batch
+from app.mappers.stored.batches import Batch
 from app.pipeline.intake import new_batch, plain_intake
 from app.records.model import split_ref
 from app.records.sources import DateOrder, Source, check_name

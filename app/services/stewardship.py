@@ -7,7 +7,7 @@ from app.golden.model import format_id
 from app.golden.overrides import ONLY_OF, read_override
 from app.mappers.backend import Backend
 from app.mappers.store import Store
-from app.mappers.stored import Batch
+from app.mappers.stored.batches import Batch
 from app.matching.decisions import Decision, Verdict
 from app.services.decisions import Author, Unsettled, describe, make
 from app.services.groups import (

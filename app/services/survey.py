@@ -10,7 +10,7 @@ import numpy as np
 
 from app.lots import in_lots
 from app.mappers.store import Store
-from app.mappers.stored import decode_traits
+from app.mappers.stored.records import decode_traits
 from app.matching.blocks import CLOSED
 from app.matching.candidates import candidates
 from app.matching.columns import Holdings, Integers, Records, table_of
@@ -93,6 +93,7 @@ def survey(store: Store, block_limit: int) -> Survey:
     )
     places = dict(zip(refs, range(len(refs)), strict=True))
     pairs = Pairs(records, *candidates(held, np.ones(len(refs), bool), states, places))
+    pairs = pairs.where(~pairs.of_one_unique_source())
     return Survey(refs, places, revisions, np.searchsorted(held.records, np.arange(len(refs) + 1)), compare(pairs))
 
 

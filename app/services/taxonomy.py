@@ -3,7 +3,7 @@
 from app.errors import BadInput
 from app.mappers.backend import Backend
 from app.mappers.store import ONLY
-from app.mappers.stored import Batch
+from app.mappers.stored.batches import Batch
 from app.records.readers.files import read_tables
 from app.records.taxonomy import HEADER, read_names
 from app.services.plans import File

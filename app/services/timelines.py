@@ -7,7 +7,7 @@ import msgspec
 
 from app.golden.survivorship import Witness
 from app.mappers.store import Store
-from app.mappers.stored import Head, Version
+from app.mappers.stored.records import Head, Version
 from app.matching.ids import Group
 from app.pipeline.mappings import mappings_of, taxonomy_names
 from app.records.columns import Dialect

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from app.mappers.backend import Backend
 from app.mappers.store import ONLY, Store
-from app.mappers.stored import Census, Rollup
+from app.mappers.stored.batches import Rollup
+from app.mappers.stored.groups import Census
 from app.pipeline.rollups import rollup_name, shelf_names
 from app.records.standardize.states import STATE_NAMES
 from app.records.versions import DAY, day_of, now, to_text

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from app.errors import BadInput, Conflict, NotFound
 from app.mappers.store import Store
-from app.mappers.stored import StaffRole, User
+from app.mappers.stored.access import StaffRole, User
 from app.records.sources import check_name
 from app.records.versions import now
 

@@ -8,7 +8,9 @@ from app.golden.model import format_id
 from app.lots import in_lots
 from app.mappers.backend import Backend
 from app.mappers.store import Store
-from app.mappers.stored import NULL, Batch, Head, Node, Published, Version
+from app.mappers.stored.batches import Batch
+from app.mappers.stored.groups import Node, Published
+from app.mappers.stored.records import NULL, Head, Version
 from app.pipeline.activity import activity
 from app.pipeline.feed import CHUNK, published_position
 from app.pipeline.publish import build

@@ -9,7 +9,8 @@ from app.errors import BadInput, NotFound, Unavailable
 from app.golden.model import format_id
 from app.mappers.backend import Backend
 from app.mappers.store import Store
-from app.mappers.stored import Head, Node
+from app.mappers.stored.groups import Node
+from app.mappers.stored.records import Head
 from app.matching.thresholds import percent, probability_of, score_of
 from app.pipeline.messages import Parcel, decode
 from app.records.model import lane_of, make_ref, split_ref

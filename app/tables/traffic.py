@@ -3,7 +3,7 @@
 import faust
 import msgspec
 
-from app.mappers.stored import Window
+from app.mappers.stored.batches import Window
 from app.pipeline.messages import Observation
 from app.pipeline.traffic import HOUR, added, name_of
 

@@ -8,7 +8,8 @@ from types import SimpleNamespace
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.mappers.stored import DeadLetter, Window
+from app.mappers.stored.batches import Window
+from app.mappers.stored.letters import DeadLetter
 from app.pipeline.letter_shelves import count_open, group_of
 from app.pipeline.letters import close_letters, file_letters, letter_id
 from app.pipeline.traffic import HOUR, save_windows

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from app.demo.feeds import invent_records
 from app.mappers.backend import open_backend
-from app.mappers.stored import ModelVersion
+from app.mappers.stored.groups import ModelVersion
 from app.matching.constraints import facts_of
 from app.matching.decisions import Decision
 from app.matching.model import built_in

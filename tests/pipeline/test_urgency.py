@@ -44,6 +44,19 @@ def test_one_record_passes_the_batches_before_it(backend, worker):
     assert pending(backend, [one, *bulk]) == [0, 101, 101, 101]
 
 
+def test_turns_are_short_for_a_while_after_a_single_record(backend, monkeypatch):
+    monkeypatch.setattr(runner, "_SHORT_TURN_RECORDS", 100)
+    bulk, worker = push_bulk(backend, 3), runner.Runner(backend, backend.log)
+    push_one(backend)
+    for _ in range(6):
+        worker.take_turn()
+    assert pending(backend, bulk) == [0, 101, 101]
+    monkeypatch.setattr(runner, "_CALM_MICROSECONDS", 0)
+    for _ in range(3):
+        worker.take_turn()
+    assert pending(backend, bulk) == [0, 0, 0]
+
+
 def test_a_stream_of_single_records_does_not_starve_a_batch(backend, worker):
     bulk = push_bulk(backend, 1)
     for number in range(12):

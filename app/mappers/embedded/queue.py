@@ -11,6 +11,7 @@ from app.errors import Unavailable
 from app.mappers.embedded.database import Database
 from app.mappers.log import ALL_TOPICS, TOPICS, Backlog, Entrance, Message, Queue, Topic, Work
 from app.records import limits
+from app.records.versions import now
 
 _MIGRATIONS = [
     [
@@ -19,6 +20,7 @@ _MIGRATIONS = [
         "urgent INTEGER NOT NULL, body BLOB NOT NULL, PRIMARY KEY (topic, position))",
         "CREATE INDEX urgent_messages ON messages (topic, position) WHERE urgent",
         "CREATE TABLE topics (topic TEXT PRIMARY KEY, passed_on INTEGER NOT NULL, finished INTEGER NOT NULL)",
+        "CREATE TABLE last_urgent AS SELECT 0 AS at",
     ]
 ]
 _BYTES_A_TURN = 16 * 1024 * 1024
@@ -41,6 +43,8 @@ class SqliteQueue(Queue):
             if _end(connection, topic, "max") - _end(connection, topic, "min") > limits.BACKLOG_RECORDS:
                 raise Unavailable(f"More than {limits.BACKLOG_RECORDS:,} records are waiting for a worker")
             _add(connection, topic, messages)
+            if any(message.urgent for message in messages):
+                connection.execute("UPDATE last_urgent SET at = ?", [now()])
 
     def announce(self, letters: Sequence[tuple[str, bytes]]) -> None:
         """The store's table is the only place that dead letters go."""
@@ -62,6 +66,10 @@ class SqliteQueue(Queue):
         with self._database.reading() as connection:
             found = connection.execute(f"SELECT {', '.join(kinds)}", TOPICS).fetchall()[0]
         return {topic: count > 1 for topic, count in zip(TOPICS, found, strict=True) if count}
+
+    def last_urgent(self) -> int:
+        with self._database.reading() as connection:
+            return int(connection.execute("SELECT at FROM last_urgent").fetchall()[0][0])
 
     @contextmanager
     def turn(self, topic: Topic, wait: bool) -> Iterator[bool]:

@@ -12,7 +12,7 @@ from app.errors import BadInput
 from app.golden.fhir.elements import FhirPractitioner
 from app.golden.fhir.practitioner import resource_of
 from app.golden.model import Practitioner
-from app.mappers.stored import Role
+from app.mappers.stored.access import Role
 from app.rest.fhir.messages import BASE, MEDIA_TYPE
 from app.rest.operations import READERS, Call, Model, Operation
 from app.rest.practitioners import visible

@@ -16,7 +16,7 @@ from app.errors import Unavailable
 from app.lots import Pool
 from app.mappers.rows import Write
 from app.mappers.store import ONLY, SPECS, Store
-from app.mappers.stored import AuditHead
+from app.mappers.stored.access import AuditHead
 from app.services.audit.envelope import Envelope
 
 SHELF_SECONDS = 5.0

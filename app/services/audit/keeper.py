@@ -17,7 +17,7 @@ from app.lots import in_lots
 from app.mappers.backend import Backend
 from app.mappers.rows import Write
 from app.mappers.store import ONLY, SPECS, Store
-from app.mappers.stored import AuditHead, AuditSent
+from app.mappers.stored.access import AuditHead, AuditSent
 from app.services.audit import segments
 from app.services.audit.journal import SHELF_SECONDS, head_of, shelved
 

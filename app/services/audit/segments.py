@@ -13,7 +13,7 @@ from app.errors import MasterfileError
 from app.lots import in_lots
 from app.mappers.rows import Write
 from app.mappers.store import SPECS, Store
-from app.mappers.stored import AuditHead
+from app.mappers.stored.access import AuditHead
 from app.services.audit.envelope import Envelope
 from app.services.audit.journal import head_of, shelved
 

@@ -10,7 +10,7 @@ from msgspec import Struct, json
 
 from app.mappers.rows import Write
 from app.mappers.store import Store
-from app.mappers.stored import Ticket
+from app.mappers.stored.access import Ticket
 from app.services.audit.envelope import Envelope, Outcome
 from app.services.audit.journal import Journal
 from app.services.audit.mentions import Mentions

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from app.golden.model import name_of
 from app.mappers.store import Store
-from app.mappers.stored import Sketch
+from app.mappers.stored.records import Sketch
 from app.matching.comparisons import LEVELS
 from app.matching.likeness import are_unlike
 from app.matching.rules import Rules
