@@ -43,7 +43,7 @@ class Outcome(Struct):
 def train(backend: Backend, dry_run: bool, say: Say) -> Outcome:
     store = backend.store
     seen = _survey(backend, say)
-    say(f"Fitting a model to {len(seen.refs):,} records and {len(seen.compared.pairs):,} candidate pairs")
+    say(f"Fitting a model. Records: {len(seen.refs):,}; candidate pairs: {len(seen.compared.pairs):,}")
     model, matches = fit(seen.compared, labels_of(seen.compared, standing_decisions(store), seen.places))
     if model is None:
         current = store.current_version()
