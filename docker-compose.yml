@@ -135,7 +135,7 @@ services:
       start_period: 240s
 
   search:
-    image: elasticsearch:8.19.7
+    image: elasticsearch:8.19.21
     restart: unless-stopped
     stop_grace_period: 60s
     networks: [stores]

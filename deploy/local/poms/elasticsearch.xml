@@ -9,7 +9,7 @@
     <dependency>
       <groupId>org.elasticsearch.distribution.integ-test-zip</groupId>
       <artifactId>elasticsearch</artifactId>
-      <version>8.19.7</version>
+      <version>8.19.21</version>
       <type>zip</type>
     </dependency>
   </dependencies>
