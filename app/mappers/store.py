@@ -18,7 +18,7 @@ from app.matching.ids import Group
 from app.matching.reviews import Review
 from app.records.following import Follow
 from app.records.mapping import Drift, SourceMapping
-from app.records.model import lane_of, make_ref, split_ref
+from app.records.model import hash_of, make_ref, split_ref
 from app.records.sources import Source
 from app.records.versions import Stamp
 
@@ -59,7 +59,7 @@ SPECS = {
         Spec("activity_state", "name", str, "table"),
         # Written by any worker.
         Spec("practitioners", "id", int, "fenced"),
-        Spec("editions", "id", str, "list"),
+        Spec("editions", "id", int, "list"),
         Spec("agenda", "shelf", str, "set"),
         Spec("overridden_ids", "alternate_key", int, "set"),
         Spec("published_lanes", "lane", int, "fenced"),
@@ -124,7 +124,7 @@ class Store:
         self.rows = rows
         # Is entered round each write, and gives what is to be written: more may ride along, at no cost in round trips.
         self.escort: Callable[[list[Write]], AbstractContextManager[Sequence[Write]]] = nullcontext
-        self.versions: ListTable[Version] = ListTable(rows, SPECS["versions"], Version)
+        self.versions: ListTable[str, Version] = ListTable(rows, SPECS["versions"], Version)
         self.heads: Table[str, Head] = Table(rows, SPECS["heads"], Head)
         self.sketches: Table[str, Sketch] = Table(rows, SPECS["heads"], Sketch)
         self.testimonies: Table[str, Testimony] = Table(rows, SPECS["heads"], Testimony)
@@ -143,7 +143,7 @@ class Store:
         self.block_moves: Table[int, dict[int, BlockState]] = Table(rows, SPECS["block_moves"], dict[int, BlockState])
         self.practitioners: Table[int, Published] = Table(rows, SPECS["practitioners"], Published)
         self.changes: Table[int, Chunk] = Table(rows, SPECS["changes"], Chunk)
-        self.editions: ListTable[Edition] = ListTable(rows, SPECS["editions"], Edition)
+        self.editions: ListTable[int, Edition] = ListTable(rows, SPECS["editions"], Edition)
         self.checked: Table[int, Checked] = Table(rows, SPECS["practitioners"], Checked)
         # Not records, but the ids of the practitioners to whom a steward has ever given that national id.
         self.overridden_ids: RefTable[int] = RefTable(rows, SPECS["overridden_ids"])
@@ -164,7 +164,7 @@ class Store:
         self.checked_sources: Table[str, Checked] = Table(rows, SPECS["checked_sources"], Checked)
         self.sources: Table[str, Source] = Table(rows, SPECS["sources"], Source)
         self.mappings: Table[str, SourceMapping] = Table(rows, SPECS["mappings"], SourceMapping)
-        self.drifts: ListTable[Drift] = ListTable(rows, SPECS["drifts"], Drift)
+        self.drifts: ListTable[str, Drift] = ListTable(rows, SPECS["drifts"], Drift)
         self.taxonomy: Table[str, dict[str, str]] = Table(rows, SPECS["taxonomy"], dict[str, str])
         self.follows: Table[str, Follow] = Table(rows, SPECS["follows"], Follow)
         self.last_batches: Table[str, Batch] = Table(rows, SPECS["last_batches"], Batch)
@@ -183,18 +183,18 @@ class Store:
         self.rollups: Table[str, Rollup] = Table(rows, SPECS["rollups"], Rollup)
         self.transfers: Table[str, Transfer] = Table(rows, SPECS["transfers"], Transfer)
         # Each is the stamp that the snapshot retires records by.
-        self.snapshots: ListTable[Stamp] = ListTable(rows, SPECS["snapshots"], Stamp)
-        self.exclusion_lists: ListTable[ListEdition] = ListTable(rows, SPECS["exclusion_lists"], ListEdition)
+        self.snapshots: ListTable[str, Stamp] = ListTable(rows, SPECS["snapshots"], Stamp)
+        self.exclusion_lists: ListTable[str, ListEdition] = ListTable(rows, SPECS["exclusion_lists"], ListEdition)
         # Left encoded, as their services define them.
         self.prescribing_rules: Table[str, Raw] = Table(rows, SPECS["prescribing_rules"], Raw)
         self.answers: Table[str, Raw] = Table(rows, SPECS["answers"], Raw)
-        self.answered: ListTable[str] = ListTable(rows, SPECS["answered"], str)
+        self.answered: ListTable[str, str] = ListTable(rows, SPECS["answered"], str)
         self.bulk_exports: Table[str, Raw] = Table(rows, SPECS["bulk_exports"], Raw)
         # The ids of all the letters that a record has had.
         self.record_letters: RefTable[str] = RefTable(rows, SPECS["record_letters"])
         # See app/services/audit/journal.py.
         self.audit_head: Table[str, AuditHead] = Table(rows, SPECS["audit_head"], AuditHead)
-        self.audit_shelves: ListTable[Raw] = ListTable(rows, SPECS["audit_shelves"], Raw)
+        self.audit_shelves: ListTable[str, Raw] = ListTable(rows, SPECS["audit_shelves"], Raw)
         self.audit_segments: Table[int, bytes] = Table(rows, SPECS["audit_segments"], bytes)
         self.audit_sent: Table[str, AuditSent] = Table(rows, SPECS["audit_sent"], AuditSent)
         self.stalls: Table[str, list[Stall]] = Table(rows, SPECS["stalls"], list[Stall])
@@ -247,8 +247,7 @@ class Store:
 
 def shelf_of(ref: str) -> str:
     """By the hash that chooses its lane, so that each lane writes to few shelves."""
-    source, record_id = split_ref(ref)
-    return f"{source}/{lane_of(source, record_id, _SHELVES)}"
+    return f"{split_ref(ref)[0]}/{hash_of(ref) % _SHELVES}"
 
 
 def part_name(batch: str, part: int) -> str:

@@ -50,20 +50,20 @@ class Table(Generic[K, V]):
         return Write(self._spec.name, [*zip(*columns, strict=True)], [(key,) for key in deleted])
 
 
-class ListTable(Generic[V]):
+class ListTable(Generic[K, V]):
     """Values in the order of their items, for each key."""
 
     def __init__(self, rows: Rows, spec: Spec, value_type: type[V]) -> None:
         self._rows, self._spec = rows, spec
         self._decode = msgspec.json.Decoder(value_type).decode
 
-    def get(self, keys: Collection[str]) -> dict[str, list[V]]:
-        found: dict[str, list[V]] = {}
+    def get(self, keys: Collection[K]) -> dict[K, list[V]]:
+        found: dict[K, list[V]] = {}
         for key, _, value in self._rows.read(self._spec, keys):
             found.setdefault(key, []).append(self._decode(value))
         return found
 
-    def changes(self, values: Iterable[tuple[str, str, V]]) -> Write:
+    def changes(self, values: Iterable[tuple[K, str, V]]) -> Write:
         return Write(self._spec.name, [(key, item, _encode(value)) for key, item, value in values])
 
 

@@ -46,7 +46,7 @@ def keep_editions(store: Store, before: Mapping[int, Published], after: Mapping[
             if old.kept or old.practitioner == new.practitioner:
                 continue
             new.kept = True
-        editions.append((str(number), f"{old.position:016x}", pack(old)))
+        editions.append((number, f"{old.position:016x}", pack(old)))
     return store.editions.changes(editions)
 
 

@@ -112,5 +112,9 @@ def split_ref(ref: str) -> tuple[str, str]:
     return source, record_id
 
 
+def hash_of(ref: str) -> int:
+    return xxh3_64_intdigest(ref.encode())
+
+
 def lane_of(source: str, record_id: str, lanes: int) -> int:
-    return xxh3_64_intdigest(make_ref(source, record_id).encode()) % lanes
+    return hash_of(make_ref(source, record_id)) % lanes

@@ -103,7 +103,7 @@ def whole(store: Store, number: int, redacted: bool = False) -> HistoryPage:
 
 def _editions(store: Store, number: int, current: Published) -> list[Edition]:
     """Oldest first, ending in `current`, which a publisher may be replacing just now."""
-    kept = store.editions.get([str(number)]).get(str(number), [])
+    kept = store.editions.get([number]).get(number, [])
     return [*(edition for edition in kept if edition.position < current.position), pack(current)]
 
 

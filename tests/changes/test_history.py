@@ -30,7 +30,7 @@ def changed(entry):
 @pytest.mark.both_back_ends
 def test_a_value_is_traced_to_its_record_to_settings_and_to_a_decision(masterfile, steward, admin):
     masterfile.push("a", RITA)
-    assert list(masterfile.store.editions.get(["1"])) == []
+    assert list(masterfile.store.editions.get([1])) == []
     masterfile.push("b", RITA | {"full_name": "Rita Fenwick", "updated_at": "2020-01-01"})
     masterfile.set("b", trust=90)
     steward.override("r", "last_name", "Quill")
@@ -96,10 +96,10 @@ def test_confirmations_add_no_entries_and_no_more_editions_and_values_keep_their
     for day in range(1, 9):
         masterfile.push("ab"[day % 2], RITA | {"updated_at": f"2024-02-0{day}", "phone": "617-266-0105"})
     store = masterfile.store
-    before = history.whole(store, 1), store.editions.get(["1"])
+    before = history.whole(store, 1), store.editions.get([1])
     for day in range(1, 9):
         masterfile.push("ab"[day % 2], RITA | {"updated_at": f"2024-03-0{day}", "phone": "617-266-0105"})
-    assert (history.whole(store, 1), store.editions.get(["1"])) == before
+    assert (history.whole(store, 1), store.editions.get([1])) == before
     assert {origin.source for one in before[0].results[-1].fields for origin in one.origins} == {"b"}
 
 

@@ -133,3 +133,17 @@ def test_keys_that_share_a_partition_each_give_their_own_first_items(rows):
     middle = everything[len(everything) // 3][0]
     last = max(at for at, (key, _) in enumerate(everything) if key == middle)
     assert len(everything) == sum(sizes.values()) and list(rows.scan(KEYS, middle)) == everything[last + 1 :]
+
+
+def test_lists_that_share_partitions_are_read_whole_and_scanned_from_any_key(rows):
+    rng, editions = random.Random(5), SPECS["editions"]
+    numbers = [*range(1, 200), *rng.sample(range(200, 10**6), 100), 2**40]
+    lists = {key: [(key, f"{item:02}", f"{key}:{item}") for item in range(rng.randint(1, 4))] for key in numbers}
+    rows.write([Write("editions", [row for own in lists.values() for row in own])])
+    for count in (1, 20, len(numbers)):
+        keys = rng.sample(numbers, count)
+        assert sorted(rows.read(editions, [*keys, 0])) == [row for key in sorted(keys) for row in lists[key]]
+    everything = list(rows.scan(editions))
+    assert sorted(everything) == sorted(row for own in lists.values() for row in own)
+    for key in (1, 63, 64, 100, 2**40):
+        assert list(rows.scan(editions, key)) == everything[everything.index(lists[key][-1]) + 1 :]

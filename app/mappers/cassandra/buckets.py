@@ -1,35 +1,55 @@
-"""The alternate keys, many to a partition.
+"""The tables that every record touches, whose keys share partitions.
 
-A node waits for its disk once for each partition that a batch writes, and a record has about nine keys. So they share
-partitions, by their last bits. With fifteen million records, the largest has about 15 MB.
+A node waits for its disk once for each partition that a batch writes, and that costs it as much as a dozen rows. Rows
+of different tables with one bucket share the wait too. docs/formats.md gives the partitions' sizes.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from itertools import chain, groupby, islice
 from operator import itemgetter
 from typing import Any
 
 from app.lots import by_size
 from app.mappers.cassandra.session import Connection
+from app.mappers.rows import Spec
+from app.records.model import hash_of
 
-TABLE = "alternate_keys"
-_BUCKETS = 1024
 # A request looks for each of its keys in each of its buckets, so only those with few keys share one.
-_KEYS_TOGETHER = 8
+_KEYS_TOGETHER = 16
 _MOST_KEYS = 64
 # Cassandra can limit a partition's rows, but not a key's. A read allows so many for each, and goes on where it ends.
 _ROWS_A_KEY = 8
 
 
-def bucket_of(key: int) -> int:
-    return key % _BUCKETS
+def _by_ref(buckets: int) -> Callable[[str], int]:
+    """By the hash that chooses its lane, so that each lane writes to few of them."""
+    return lambda ref: hash_of(ref) % buckets
 
 
-def read(connection: Connection, select: str, keys: Collection[int], limit: int | None) -> list[tuple[Any, ...]]:
-    """`select` is the start of a query for keys and their items."""
-    query = connection.prepare(f"{select} WHERE bucket IN ? AND alternate_key IN ? PER PARTITION LIMIT ?")
-    waiting: dict[int, list[int]] = defaultdict(list)
+def _by_id(number: int) -> int:
+    """Ids are given in order, so a step's new ones stand together."""
+    return number // 64
+
+
+BUCKET_OF: dict[str, Callable[[Any], int]] = {
+    "alternate_keys": lambda key: key % 1024,
+    "heads": _by_ref(1024),
+    "nodes": _by_ref(1024),
+    "versions": _by_ref(4096),
+    "groups": _by_id,
+    "practitioners": _by_id,
+    "editions": _by_id,
+}
+
+
+def read(
+    connection: Connection, spec: Spec, select: str, keys: Collection[Any], limit: int | None
+) -> list[tuple[Any, ...]]:
+    """`select` is the start of a query for keys and the rest of their rows."""
+    query = connection.prepare(f'{select} WHERE bucket IN ? AND "{spec.key}" IN ? PER PARTITION LIMIT ?')
+    bucket_of = BUCKET_OF[spec.name]
+    waiting: dict[int, list[Any]] = defaultdict(list)
     for key in sorted(keys):
         waiting[bucket_of(key)].append(key)
     rows: list[tuple[Any, ...]] = []
@@ -37,20 +57,28 @@ def read(connection: Connection, select: str, keys: Collection[int], limit: int 
         asked = {bucket: own[:_MOST_KEYS] for bucket, own in waiting.items()}
         most = limit + _ROWS_A_KEY * max(map(len, asked.values())) if limit else 2**31 - 1
         lots = by_size(asked.values(), len, _KEYS_TOGETHER)
-        requests = [(query, [[bucket_of(own[0]) for own in lot], [*chain(*lot)], most]) for lot in lots]
-        found: dict[int, list[tuple[Any, ...]]] = {bucket: [] for bucket in asked}
-        for row in connection.run_all(requests):
-            found[bucket_of(row[0])].append(row)
-        for bucket, own in found.items():
-            whole = _whole_keys(own, limit, len(own) == most)
-            rows += chain.from_iterable(whole.values())
-            last = max(whole) if len(own) == most else asked[bucket][-1]
-            waiting[bucket] = [key for key in waiting[bucket] if key > last]
-        waiting = {bucket: own for bucket, own in waiting.items() if own}
+        found = connection.run_all((query, [[bucket_of(own[0]) for own in lot], [*chain(*lot)], most]) for lot in lots)
+        reached = {bucket: own[-1] for bucket, own in asked.items()}
+        if limit:
+            by_bucket: dict[int, list[tuple[Any, ...]]] = defaultdict(list)
+            for key, own in groupby(found, itemgetter(0)):
+                by_bucket[bucket_of(key)] += own
+            found = []
+            for bucket, some in by_bucket.items():
+                whole = _whole_keys(some, limit, len(some) == most)
+                found += chain.from_iterable(whole.values())
+                if len(some) == most:
+                    reached[bucket] = max(whole)
+        rows += found
+        waiting = {
+            bucket: [key for key in own if key > reached[bucket]]
+            for bucket, own in waiting.items()
+            if own[-1] > reached[bucket]
+        }
     return rows
 
 
-def _whole_keys(rows: Iterable[tuple[Any, ...]], limit: int | None, is_cut: bool) -> dict[int, list[tuple[Any, ...]]]:
+def _whole_keys(rows: Iterable[tuple[Any, ...]], limit: int, is_cut: bool) -> dict[Any, list[tuple[Any, ...]]]:
     """The first rows of each key, but for one that was cut short of its limit."""
     found = {key: [*islice(own, limit)] for key, own in groupby(rows, itemgetter(0))}
     if is_cut and len(found[max(found)]) != limit:

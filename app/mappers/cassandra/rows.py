@@ -67,8 +67,8 @@ class CassandraRows(Rows):
         wanted = {key for key in keys if spec.key_type is int or 0 < len(key) < 16_000}
         if not wanted:
             return []
-        if spec.name == buckets.TABLE:
-            return buckets.read(self.connection, self._select(spec), wanted, limit)
+        if spec.name in buckets.BUCKET_OF:
+            return buckets.read(self.connection, spec, self._select(spec), wanted, limit)
         if not spec.control:
             return self._read(spec, limit, [wanted])[0]
         # Each user's request reads a few of these, and mostly the same few. A shared read begins after all its calls.
@@ -76,10 +76,10 @@ class CassandraRows(Rows):
 
     def scan(self, spec: Spec, after: Any = None) -> Iterator[tuple[Any, ...]]:
         ranges: dict[str, list[Any]] = {"": []} if after is None else {f'WHERE token("{spec.key}") > token(?)': [after]}
-        if after is not None and spec.name == buckets.TABLE:
-            bucket = buckets.bucket_of(after)
+        if after is not None and (bucket_of := buckets.BUCKET_OF.get(spec.name)):
+            bucket = bucket_of(after)
             ranges = {
-                f"WHERE bucket = ? AND {spec.key} > ?": [bucket, after],
+                f'WHERE bucket = ? AND "{spec.key}" > ?': [bucket, after],
                 "WHERE token(bucket) > token(?)": [bucket],
             }
         for beyond, values in ranges.items():
@@ -155,9 +155,9 @@ class CassandraRows(Rows):
         for write in writes:
             spec, table = SPECS[write.table], self._table(write.table)
             columns, puts, deletes = _columns(spec), write.puts, write.deletes
-            if spec.name == buckets.TABLE:
+            if bucket_of := buckets.BUCKET_OF.get(spec.name):
                 columns = ("bucket", *columns)
-                puts, deletes = ([(buckets.bucket_of(row[0]), *row) for row in rows] for rows in (puts, deletes))
+                puts, deletes = ([(bucket_of(row[0]), *row) for row in rows] for rows in (puts, deletes))
             marks = ", ".join("?" * len(columns))
             put = self.connection.prepare(
                 f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({marks}) USING TIMESTAMP ?"

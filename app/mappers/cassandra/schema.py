@@ -5,7 +5,7 @@ import cassandra
 from app.errors import BadInput, MasterfileError, Unavailable
 from app.mappers.cassandra import buckets
 from app.mappers.cassandra.session import Connection
-from app.mappers.rows import Spec
+from app.mappers.rows import COLUMNS, Spec
 from app.mappers.store import SPECS
 
 # Rows are read by key and seldom together, so reads should touch few files and decompress little.
@@ -17,16 +17,11 @@ _OPTIONS = (
 
 def _create(spec: Spec) -> str:
     """A value is one cell, so two writes with one timestamp cannot mix into a row that neither wrote."""
-    name = f'"{spec.key}"'
-    key = f"{name} {'bigint' if spec.key_type is int else 'text'}"
-    columns = {
-        "table": f"{key} PRIMARY KEY, value text",
-        "fenced": f"{key} PRIMARY KEY, value text",
-        "list": f"{key}, item text, value text, PRIMARY KEY ({name}, item)",
-        "set": f"{key}, item text, PRIMARY KEY ({name}, item)",
-    }
-    bucketed = f"bucket int, {key}, item text, PRIMARY KEY (bucket, {name}, item)"
-    body = bucketed if spec.name == buckets.TABLE else columns[spec.shape]
+    keys = {"bucket": "bigint"} if spec.name in buckets.BUCKET_OF else {}
+    keys[f'"{spec.key}"'] = "bigint" if spec.key_type is int else "text"
+    columns = keys | dict.fromkeys(COLUMNS[spec.shape], "text")
+    declared = "".join(f"{name} {kind}, " for name, kind in columns.items())
+    body = f"{declared}PRIMARY KEY ({', '.join(name for name in columns if name != 'value')})"
     return f"CREATE TABLE IF NOT EXISTS $.{spec.name} ({body}) {_OPTIONS}"
 
 
