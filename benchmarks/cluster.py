@@ -1,6 +1,6 @@
 """Times the cluster on the servers of `make services`, each part in a namespace of its own.
 
-python -m benchmarks.cluster [--records 200000] [--workers 1] [--seed 11]
+python -m benchmarks.cluster [--records 200000] [--workers 2] [--seed 11]
 """
 
 import argparse
@@ -167,7 +167,7 @@ def time_stages(samples: list[Sample]) -> dict[str, int]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--records", type=int, default=200_000)
-    parser.add_argument("--workers", type=int, default=1)
+    parser.add_argument("--workers", type=int, default=2)
     parser.add_argument("--seed", type=int, default=11)
     options = parser.parse_args()
     samples = list(invent_records(_WARM_UP + options.records, options.seed))

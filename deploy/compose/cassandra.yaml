@@ -23,6 +23,11 @@ commitlog_sync: batch
 concurrent_writes: 128
 paxos_variant: v2
 
+# Many keys share a partition, and a read goes through one whole block of this index for each.
+column_index_size: 2KiB
+sstable:
+  selected_format: bti
+
 # Small batches across partitions are deliberate. The 50 KiB failure limit stays as shipped.
 batch_size_warn_threshold: 50KiB
 unlogged_batch_across_partitions_warn_threshold: 1000

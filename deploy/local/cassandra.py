@@ -154,9 +154,13 @@ class Cassandra(Server):
             # The usual periodic mode confirms a write up to ten seconds before it is on disk.
             "commitlog_sync": "batch",
             "concurrent_writes": 128,
-            "commitlog_total_space": "512MiB",
+            # A node stops if a keyspace is dropped just as this fills, and tests drop many.
+            "commitlog_total_space": "4GiB",
             # Reads come from memory here, so more threads only compete for the cores.
             "concurrent_reads": 4,
+            # Many keys share a partition, and a read goes through one whole block of this index for each.
+            "column_index_size": "2KiB",
+            "sstable": {"selected_format": "bti"},
             "paxos_variant": "v2",
             "storage_compatibility_mode": "NONE",
             "memtable_allocation_type": "offheap_objects",

@@ -1,7 +1,8 @@
-"""The tables that every record touches, whose keys share partitions.
+"""The busy tables whose keys share partitions.
 
 A node waits for its disk once for each partition that a batch writes, and that costs it as much as a dozen rows. Rows
-of different tables with one bucket share the wait too. docs/formats.md gives the partitions' sizes.
+of different tables with one bucket share the wait too. Tables keyed by ref are not here: a record is read about ten
+times for each write, and a wide row costs several times as much to find in a shared partition.
 """
 
 from collections import defaultdict
@@ -13,18 +14,12 @@ from typing import Any
 from app.lots import by_size
 from app.mappers.cassandra.session import Connection
 from app.mappers.rows import Spec
-from app.records.model import hash_of
 
 # A request looks for each of its keys in each of its buckets, so only those with few keys share one.
 _KEYS_TOGETHER = 16
 _MOST_KEYS = 64
 # Cassandra can limit a partition's rows, but not a key's. A read allows so many for each, and goes on where it ends.
 _ROWS_A_KEY = 8
-
-
-def _by_ref(buckets: int) -> Callable[[str], int]:
-    """By the hash that chooses its lane, so that each lane writes to few of them."""
-    return lambda ref: hash_of(ref) % buckets
 
 
 def _by_id(number: int) -> int:
@@ -34,9 +29,6 @@ def _by_id(number: int) -> int:
 
 BUCKET_OF: dict[str, Callable[[Any], int]] = {
     "alternate_keys": lambda key: key % 1024,
-    "heads": _by_ref(1024),
-    "nodes": _by_ref(1024),
-    "versions": _by_ref(4096),
     "groups": _by_id,
     "practitioners": _by_id,
     "editions": _by_id,

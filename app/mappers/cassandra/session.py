@@ -16,7 +16,7 @@ from cassandra.concurrent import execute_concurrent
 from cassandra.connection import ConnectionException
 from cassandra.policies import DCAwareRoundRobinPolicy, ExponentialReconnectionPolicy, TokenAwarePolicy
 from cassandra.protocol import IsBootstrappingErrorMessage, OverloadedErrorMessage, ServerError
-from cassandra.query import PreparedStatement, tuple_factory
+from cassandra.query import BatchStatement, PreparedStatement, tuple_factory
 
 from app.errors import MasterfileError, Unavailable
 from app.settings import Settings
@@ -31,7 +31,12 @@ _OUTAGES = (
     cassandra.RequestExecutionException,
     cassandra.UnresolvableContactPoints,
 )
-_IN_FLIGHT = 8
+_IN_FLIGHT = 16
+
+
+class _Socket(Cluster.connection_class):  # type: ignore[misc]
+    # The driver's thread must wait for the interpreter's lock again after each piece that it sends or receives.
+    in_buffer_size = out_buffer_size = 256 * 1024
 
 
 class Connection:
@@ -69,8 +74,17 @@ class Connection:
         """Several at a time. Returns all their rows, in the order of the statements."""
         with self.session() as session:
             # Made here: the driver would otherwise draw them from the iterable on its own thread.
-            results = execute_concurrent(session, list(statements), in_flight)
-            return [row for _, rows in results for row in rows]
+            requests = list(statements)
+            results = execute_concurrent(session, requests, in_flight)
+            found: list[tuple[Any, ...]] = []
+            for (statement, _), (_, result) in zip(requests, results, strict=True):
+                page = result.current_rows
+                found += result
+                # The driver leaves each request in a cycle, and what hangs on it would wait for the garbage collector.
+                page.clear()
+                if isinstance(statement, BatchStatement):
+                    statement.clear()
+            return found
 
     def close(self) -> None:
         if self._session:
@@ -90,6 +104,7 @@ class Connection:
             [host.strip() for host in settings.cassandra_hosts.split(",")],
             settings.cassandra_port,
             execution_profiles={EXEC_PROFILE_DEFAULT: profile},
+            connection_class=_Socket,
             # Version 5 checksums every frame in Python.
             protocol_version=4,
             auth_provider=PlainTextAuthProvider(settings.cassandra_username, password) if password else None,
