@@ -1,4 +1,4 @@
-FROM python:3.11-slim-bookworm AS build
+FROM python:3.14-slim-trixie AS build
 
 # Faust has no wheel for ARM, and is compiled there.
 RUN apt-get update \
@@ -10,7 +10,7 @@ COPY . .
 RUN /opt/masterfile/bin/pip install --no-cache-dir --constraint requirements.lock .
 
 
-FROM python:3.11-slim-bookworm
+FROM python:3.14-slim-trixie
 
 RUN groupadd --gid 10001 masterfile \
     && useradd --uid 10001 --gid 10001 --home-dir /var/lib/masterfile --shell /usr/sbin/nologin masterfile \

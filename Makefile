@@ -1,4 +1,4 @@
-# Needs only Python 3.11+ and make. `make demo PORT=8080` serves on another port.
+# Needs only Python 3.14+ and make. `make demo PORT=8080` serves on another port.
 PYTHON ?= python3
 PORT ?= 8000
 RECORDS ?= 1000000
@@ -10,7 +10,7 @@ READY := .venv/.installed
 install: $(READY)
 
 $(READY): pyproject.toml requirements.lock
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: name it with PYTHON=")'
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 14) and "Python 3.14 or later is needed: name it with PYTHON=")'
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --constraint requirements.lock --editable '.[dev]'
 	@touch $@
@@ -31,7 +31,7 @@ bench: $(READY)
 	$(BIN)/python -m pip install --quiet --constraint requirements.lock splink==5.0.0
 	$(BIN)/python -m benchmarks.embedded --records $(RECORDS)
 
-# The rest need Linux, Java 17 and Maven.
+# The rest need Linux, Maven, Java 25, and Java 17 for Cassandra.
 services: $(READY)
 	$(BIN)/python -m deploy.local up
 	set -a && . .services/env && $(BIN)/masterfile init
@@ -50,4 +50,4 @@ bench-cluster: services
 
 # Needs uv.
 lock:
-	uv pip compile --quiet --universal --no-header --no-annotate --python-version 3.11 --extra dev pyproject.toml -o requirements.lock
+	uv pip compile --quiet --upgrade --universal --no-header --no-annotate --python-version 3.14 --extra dev pyproject.toml -o requirements.lock

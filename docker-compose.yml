@@ -76,7 +76,7 @@ services:
       cassandra: {condition: service_healthy}
 
   kafka:
-    image: apache/kafka:4.1.2
+    image: apache/kafka:4.4.0
     restart: unless-stopped
     stop_grace_period: 60s
     networks: [stores]

@@ -4,19 +4,15 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future
 from itertools import islice
-from typing import Generic, TypeVar
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 
-def in_lots(items: Iterable[T], size: int = 1000) -> Iterator[list[T]]:
+def in_lots[T](items: Iterable[T], size: int = 1000) -> Iterator[list[T]]:
     remaining = iter(items)
     while lot := list(islice(remaining, size)):
         yield lot
 
 
-def by_size(items: Iterable[T], size_of: Callable[[T], int], limit: int) -> Iterator[list[T]]:
+def by_size[T](items: Iterable[T], size_of: Callable[[T], int], limit: int) -> Iterator[list[T]]:
     """Each lot ends with the item that takes it to the limit."""
     lot: list[T] = []
     size = 0
@@ -30,7 +26,7 @@ def by_size(items: Iterable[T], size_of: Callable[[T], int], limit: int) -> Iter
         yield lot
 
 
-class Pool(Generic[T, R]):
+class Pool[T, R]:
     """Makes one lot of what several threads bring while the last lot is being done. Nobody waits for company."""
 
     def __init__(self) -> None:

@@ -9,6 +9,7 @@ from pydantic import Field, FilePath, PositiveInt, SecretStr, ValidationError, m
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict, TomlConfigSettingsSource
 
 from app.errors import BadInput
+from app.limits import MOST_DAYS
 
 Limit = Annotated[Decimal, Field(ge=0, max_digits=12, decimal_places=2)]
 
@@ -20,7 +21,7 @@ class Settings(BaseSettings):
     data: Path = Path("masterfile-data")
 
     # How many days old a licence, DEA registration or exclusion list may be, and still count towards "eligible".
-    eligibility_max_age_days: int = Field(90, ge=0, le=3660)
+    eligibility_max_age_days: int = Field(90, ge=0, le=MOST_DAYS)
 
     # At "info", `serve` also logs each event that it adds to the audit trail.
     log_level: Literal["info", "warning", "error"] = "warning"

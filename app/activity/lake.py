@@ -45,7 +45,7 @@ def quoted(text: str) -> str:
 class Lake:
     """One shelf of files, open for one job. Those of an object store are copied to the data folder as they are read."""
 
-    def __init__(self, settings: Settings, manifest: Manifest, shelf: str, sql: "duckdb.DuckDBPyConnection") -> None:
+    def __init__(self, settings: Settings, manifest: Manifest, shelf: str, sql: duckdb.DuckDBPyConnection) -> None:
         self._settings, self._manifest, self.sql = settings, manifest, sql
         location, within = _location(settings, manifest), f"{manifest.folder}/{shelf}"
         self._remote: Any = None
@@ -61,7 +61,7 @@ class Lake:
             self._root = f"{root.rstrip('/')}/{within}"
             self._folder = (settings.data / "activity-cache" / within).expanduser().absolute()
 
-    def shelf(self, name: str) -> "Lake":
+    def shelf(self, name: str) -> Lake:
         return Lake(self._settings, self._manifest, name, self.sql)
 
     def rows(self, query: str) -> list[Any]:

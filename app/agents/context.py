@@ -7,7 +7,7 @@ import threading
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import faust
 from aiokafka.errors import KafkaError
@@ -19,8 +19,6 @@ from app.errors import MasterfileError, Unavailable
 from app.mappers.backend import Backend
 from app.mappers.kafka.log import KafkaLog
 from app.pipeline.failures import describe_fault, outlast
-
-R = TypeVar("R")
 
 # Below Faust's limit of 1,000 seconds between polls.
 _PATIENCE_SECONDS = 900
@@ -43,7 +41,7 @@ class Context:
         """Of raw bytes: Faust would skip a message that its own codecs could not read."""
         return self.app.topic(name, key_type=bytes, value_type=bytes, key_serializer="raw", value_serializer="raw")
 
-    async def run(self, work: Callable[[], R]) -> R:
+    async def run[R](self, work: Callable[[], R]) -> R:
         """Runs blocking work in a thread, and again after each outage."""
         return await asyncio.to_thread(outlast, work, _PATIENCE_SECONDS, self.stopping.is_set)
 

@@ -8,9 +8,6 @@ Faust's own `take` stops reading while a lot is in hand, so its lots do not grow
 import asyncio
 from collections.abc import AsyncIterable, Awaitable, Callable
 from contextlib import suppress
-from typing import Generic, TypeVar
-
-T = TypeVar("T")
 
 # For the messages that were sent together.
 _GATHER_SECONDS = 0.02
@@ -19,7 +16,7 @@ _PACE_SECONDS = 0.05
 _SLOWEST_PACE_SECONDS = 0.7
 
 
-class Gatherer(Generic[T]):
+class Gatherer[T]:
     """A lot ends with the item that takes it to the limit. At most two are held: one in hand, and the next."""
 
     def __init__(self, size_of: Callable[[T], int], limit: int) -> None:

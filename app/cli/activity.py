@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -15,7 +15,6 @@ if TYPE_CHECKING:
 
     from app.activity.what_if import Projection
 
-M = TypeVar("M", bound="BaseModel")
 Command = Callable[..., None]
 _KINDS = click.Choice(["prescription", "claim", "appointment", "payment"])
 _BYS = click.Choice(["drug", "practitioner", "specialty", "pharmacy", "state", "payer", "source", "month", "day"])
@@ -33,7 +32,7 @@ def _range(command: Command) -> Command:
     return click.option("--from", "start", metavar="DATE", help="The first day.")(command)
 
 
-def _read(model: type[M], given: dict[str, Any]) -> M:
+def _read[M: BaseModel](model: type[M], given: dict[str, Any]) -> M:
     from pydantic import ValidationError
 
     from app.settings import describe
@@ -198,7 +197,7 @@ def what_if(mix: tuple[str, ...], save: str | None, saved: str | None, as_json: 
         _print_projection(found)
 
 
-def _print_projection(found: "Projection") -> None:
+def _print_projection(found: Projection) -> None:
     click.echo(f"Net revenue of {found.kind}s in {found.month}, counted to {found.through}")
     rows = [
         [name, f"{one.so_far:,}", f"{one.baseline:,}", f"{one.scenario:,}", f"{one.difference:+,}"]

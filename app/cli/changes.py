@@ -50,7 +50,7 @@ def changes(cursor: str | None, limit: int | None, as_json: bool) -> None:
         )
 
 
-def _summary(change: "Change") -> list[Any]:
+def _summary(change: Change) -> list[Any]:
     return [_time(change.at), change.id, change.type, change.practitioner and change.practitioner.name, _moves(change)]
 
 
@@ -80,7 +80,7 @@ def _time(at: str) -> str:
     return at[:19] + "Z"
 
 
-def _moves(one: "Change | HistoryEntry") -> str:
+def _moves(one: Change | HistoryEntry) -> str:
     moves = {
         "into": [one.merged_into] if one.merged_into else [],
         "absorbed": one.merged_from,
@@ -90,7 +90,7 @@ def _moves(one: "Change | HistoryEntry") -> str:
     return "; ".join(f"{words} {', '.join(ids)}" for words, ids in moves.items() if ids)
 
 
-def _cause(cause: "Cause") -> str:
+def _cause(cause: Cause) -> str:
     if cause.type == "decision":
         action = f"undo of {cause.undoes}" if cause.undoes else cause.action
         return f"decision {cause.decision} ({action}, by {cause.by})" + (f": {cause.reason}" if cause.reason else "")
@@ -99,7 +99,7 @@ def _cause(cause: "Cause") -> str:
     return f"record {cause.source}/{cause.record_id}" if cause.type == "record" else f"settings of {cause.source}"
 
 
-def _rows(difference: "Difference") -> Iterator[list[Any]]:
+def _rows(difference: Difference) -> Iterator[list[Any]]:
     field, before, after = difference.field, difference.before, difference.after
     origins = (f"{origin.source}/{origin.record_id}" for origin in difference.origins)
     if not isinstance(before or after, tuple):

@@ -20,7 +20,7 @@ _remarks = logging.getLogger("masterfile")
 _remarks.setLevel(logging.INFO)
 
 
-def backend() -> "Backend":
+def backend() -> Backend:
     """Open, and audited, until the command ends."""
     from app.cli.auditing import UNAUDITED, audited
     from app.mappers.backend import open_backend
@@ -84,7 +84,7 @@ def print_table(rows: list[list[Any]], indent: str = "") -> None:
     cells = [[printable(str(cell or "")).replace("\n", " ") for cell in row] for row in rows]
     widths = [min(max(map(len, column)), 60) for column in zip(*cells, strict=True)]
     for row in cells:
-        click.echo(indent + "  ".join(map(str.ljust, row, widths)).rstrip())
+        click.echo(indent + "  ".join(map(str.ljust, row, widths, strict=True)).rstrip())
 
 
 def count(number: int, noun: str, plural: str = "") -> str:

@@ -29,9 +29,7 @@ def _selection(command: Callable[..., None]) -> Callable[..., None]:
     return click.argument("ids", metavar="[ID]...", nargs=-1)(_filters(command))
 
 
-def _selected(
-    store: "Store", ids: tuple[str, ...], everything: bool, filters: dict[str, Any]
-) -> Iterable["DeadLetter"]:
+def _selected(store: Store, ids: tuple[str, ...], everything: bool, filters: dict[str, Any]) -> Iterable[DeadLetter]:
     from app.services import dead_letters as service
 
     if bool(ids) == (everything or any(filters.values())):
@@ -51,7 +49,7 @@ def dead_letters() -> None:
 @click.option("--status", type=click.Choice(["open", "replayed", "discarded"]), default="open", show_default=True)
 @click.option("--limit", type=click.IntRange(1), help="At most so many. The table shows 100 by default.")
 @json_option
-def list_(status: "Status", limit: int | None, as_json: bool, **filters: Any) -> None:
+def list_(status: Status, limit: int | None, as_json: bool, **filters: Any) -> None:
     """List dead letters. --json includes their raw records."""
     from app.services import dead_letters as service
 
@@ -113,7 +111,7 @@ def replay(
         say("See why with: masterfile dead-letters list")
 
 
-def _correction(letter: "DeadLetter", changes: tuple[str, ...], record: BinaryIO | None) -> dict[str, Any] | None:
+def _correction(letter: DeadLetter, changes: tuple[str, ...], record: BinaryIO | None) -> dict[str, Any] | None:
     from app.records.readers.feed import read_feed
     from app.services.dead_letters import corrected
 

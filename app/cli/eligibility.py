@@ -10,6 +10,7 @@ import click
 
 from app.cli.common import backend, caller, count, json_option, print_json, print_table, printable
 from app.errors import BadInput
+from app.limits import MOST_DAYS
 from app.lots import in_lots
 
 if TYPE_CHECKING:
@@ -27,7 +28,7 @@ _FILE = click.Path(True, dir_okay=False, path_type=Path)
 @click.option("--state", metavar="XX")
 @click.option("--schedule", metavar="none|2|2N|3|3N|4|5", help="none is for a drug that is not controlled.")
 @click.option("--date", metavar="DATE", help="By default, today in UTC.")
-@click.option("--max-age-days", type=click.IntRange(0, 3660), help="How old the evidence may be. By default, 90.")
+@click.option("--max-age-days", type=click.IntRange(0, MOST_DAYS), help="How old the evidence may be. By default, 90.")
 @click.option("--file", "path", type=_FILE, help="Answer each row. The options above fill in columns that it lacks.")
 @json_option
 def eligibility(
@@ -82,7 +83,7 @@ def _rows(path: Path, fields: tuple[str, ...], required: list[str]) -> Iterator[
         raise BadInput(f"{path}: {error}") from None
 
 
-def _print_answer(found: "Answer") -> None:
+def _print_answer(found: Answer) -> None:
     click.echo(f"{found.status}  {found.practitioner_id or ''}".strip())
     rows = []
     for one in found.reasons:

@@ -48,7 +48,7 @@ def events(context: click.Context, /, limit: int, as_json: bool, **filters: str 
         say(count(len(found), "event"))
 
 
-def _summary(one: "Envelope") -> list[Any]:
+def _summary(one: Envelope) -> list[Any]:
     named = [*one.practitioners] or [*one.records] or [*one.batches]
     about = [text for text in (one.target or "").split() if text not in named] + named[:_NAMED]
     about += [f"and {len(named) - _NAMED:,} more"] if len(named) > _NAMED else []

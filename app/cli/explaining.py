@@ -59,7 +59,7 @@ def match(fields: tuple[str, ...], source: str | None, limit: int, as_json: bool
         say("Nobody matches")
 
 
-def print_explanation(found: "Explanation") -> None:
+def print_explanation(found: Explanation) -> None:
     click.echo(
         printable(f"{found.left} ({found.left_practitioner_id}) and {found.right} ({found.right_practitioner_id})")
     )
@@ -70,7 +70,7 @@ def print_explanation(found: "Explanation") -> None:
         click.echo(printable(f"Decision {one.number}: {one.action}, by {one.by} at {one.at}. {one.reason}".rstrip()))
 
 
-def _print_evidence(evidence: Sequence["Evidence"]) -> None:
+def _print_evidence(evidence: Sequence[Evidence]) -> None:
     rows = [[f"{line.weight:+7.2f}", line.comparison, line.level, line.left, line.right] for line in evidence]
     print_table([*rows, [f"{sum(line.weight for line in evidence):+7.2f}", "bits", "", "", ""]], "  ")
 

@@ -40,7 +40,7 @@ def follow() -> None:
 @click.option("--drop", is_flag=True, help="Print how to remove the change table and triggers.")
 @_url_option
 def ddl(
-    table: str, schema: str | None, mode: "Mode", key: tuple[str, ...], reader: str | None, drop: bool, url: str | None
+    table: str, schema: str | None, mode: Mode, key: tuple[str, ...], reader: str | None, drop: bool, url: str | None
 ) -> None:
     """Print the SQL of a table's change table and triggers, for its owner to apply. Changes nothing."""
     from app.records.following import Follow
@@ -139,7 +139,7 @@ def forget(source: str) -> None:
     say(f"{source} follows no table now. `masterfile follow ddl --drop` prints how to remove the triggers")
 
 
-def _database(url: str | None) -> "Database":
+def _database(url: str | None) -> Database:
     from app.mappers.relational.database import Database
 
     if not url:

@@ -19,7 +19,7 @@ def keys() -> None:
 @click.argument("name")
 @click.option("--role", required=True, type=click.Choice(["feed", "reader", "steward", "admin"]))
 @click.option("--source", metavar="NAME", help="The one source that a feed key may write.")
-def create(name: str, role: "Role", source: str | None) -> None:
+def create(name: str, role: Role, source: str | None) -> None:
     """Print a new key. Only its hash is stored, so it cannot be shown again."""
     from app.services.keys import create_key
 

@@ -95,7 +95,7 @@ def load(
         say(advice)
 
 
-def _load(opened: "Backend", label: str, some: list["File"], options: "Options") -> "LoadStatus":
+def _load(opened: Backend, label: str, some: list[File], options: Options) -> LoadStatus:
     from dataclasses import replace
 
     from tqdm import tqdm
@@ -117,7 +117,7 @@ def _load(opened: "Backend", label: str, some: list["File"], options: "Options")
     return status
 
 
-def _report(label: str, status: "LoadStatus", source: str, as_json: bool) -> None:
+def _report(label: str, status: LoadStatus, source: str, as_json: bool) -> None:
     if not as_json:
         click.echo(
             f"{printable(label)}: {count(status.accepted, 'record')}: {status.new:,} new, "
@@ -141,7 +141,7 @@ def _report(label: str, status: "LoadStatus", source: str, as_json: bool) -> Non
         )
 
 
-def _print_preview(label: str, preview: "Preview") -> None:
+def _print_preview(label: str, preview: Preview) -> None:
     import msgspec
 
     for table in preview.tables:

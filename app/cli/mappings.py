@@ -57,7 +57,7 @@ def set_(name: str, columns: tuple[str, ...], key: tuple[str, ...], exclusions: 
     _print(find_mapping(opened.store, name), as_json)
 
 
-def _print(found: "ShownMapping", as_json: bool) -> None:
+def _print(found: ShownMapping, as_json: bool) -> None:
     if as_json:
         print_json(found)
         return

@@ -16,7 +16,7 @@ _SHOWN = 20
 dry_run_option = click.option("--dry-run", is_flag=True, help="Show what would merge and split, and change nothing.")
 
 
-def _for_long_work() -> "Backend":
+def _for_long_work() -> Backend:
     from app.pipeline.runner import collect_garbage_rarely
 
     opened = backend()
@@ -117,7 +117,7 @@ def relink(as_json: bool) -> None:
     _report(relinking.relink(_for_long_work(), say), False, as_json)
 
 
-def _report(outcome: "Outcome", dry_run: bool, as_json: bool) -> None:
+def _report(outcome: Outcome, dry_run: bool, as_json: bool) -> None:
     if outcome.note:
         say(outcome.note)
     if as_json:

@@ -50,7 +50,7 @@ def search(text: tuple[str, ...], facets: bool, limit: int, as_json: bool, **fil
     say(f"{len(page.results):,} of {count(page.total, 'match', 'matches')}")
 
 
-def _summary(found: "Practitioner") -> list[Any]:
+def _summary(found: Practitioner) -> list[Any]:
     specialty = next((one.name for one in found.specialties if one.name), "")
     place = next((f"{one.city} {one.state}".strip() for one in found.addresses), "")
     return [found.id, ", ".join([found.name, *found.credentials[:2]]), found.npi, specialty, place]

@@ -9,6 +9,7 @@ import click
 from app.cli.common import backend, count, json_option, printable, say
 from app.cli.output import destination, output_option
 from app.errors import BadInput
+from app.limits import MOST_DAYS
 
 if TYPE_CHECKING:
     from app.services.screening.runs import Screening
@@ -19,7 +20,9 @@ if TYPE_CHECKING:
 @output_option
 @click.option("--date", metavar="DATE", help="Judge exclusions and licences on this date. By default, today in UTC.")
 @click.option("--state", metavar="XX", help="Whose licence counts, for a row that names none. By default, its own.")
-@click.option("--max-age-days", type=click.IntRange(0, 3660), help="How old a list or licence may be. By default, 90.")
+@click.option(
+    "--max-age-days", type=click.IntRange(0, MOST_DAYS), help="How old a list or licence may be. By default, 90."
+)
 @click.option(
     "--column", "columns", multiple=True, metavar="COLUMN=FIELD", help="Say what a column is; COLUMN= ignores it."
 )
@@ -58,7 +61,7 @@ def screen(path: Path, output: Path | None, encoding: str | None, as_json: bool,
     _summarize(screening)
 
 
-def _summarize(screening: "Screening") -> None:
+def _summarize(screening: Screening) -> None:
     summary = screening.summary
     for label, counts in (
         (f"{count(summary.rows, 'row')} as of {screening.terms.day}", summary.match),

@@ -80,7 +80,7 @@ def traffic(name: str, hours: int, as_json: bool) -> None:
     print_table(rows)
 
 
-def _print(found: list["SourceSummary"]) -> None:
+def _print(found: list[SourceSummary]) -> None:
     rows: list[list[str | None]] = [["SOURCE", "TRUST", "SET AS", "DATES", "LICENCES", "LAST BATCH"]]
     for one in found:
         trust = " ".join([str(one.trust), *(f"{field}={level}" for field, level in one.field_trust.items())])

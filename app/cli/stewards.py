@@ -24,12 +24,12 @@ if TYPE_CHECKING:
 def _login_name() -> str:
     try:
         return getpass.getuser()
-    except (KeyError, OSError):
+    except KeyError, OSError:
         # As in a container that runs under a bare user id.
         raise click.UsageError("You have no login name: say who decides with --by") from None
 
 
-def _deciding(decide: Callable[..., "Made"]) -> Callable[..., None]:
+def _deciding(decide: Callable[..., Made]) -> Callable[..., None]:
     """Gives a command its author, waits until the decision has taken effect, and reports it."""
 
     @click.option("--reason", default="", metavar="TEXT", help="Why. It is kept with the decision.")
@@ -66,7 +66,7 @@ def reviews() -> None:
 @click.option("--kind", type=click.Choice(["possible match", "weak link"]))
 @click.option("--limit", type=click.IntRange(1), help="At most so many. The table shows 100 by default.")
 @json_option
-def list_reviews(status: "Status", kind: "Kind | None", limit: int | None, as_json: bool) -> None:
+def list_reviews(status: Status, kind: Kind | None, limit: int | None, as_json: bool) -> None:
     """List reviews, the most likely first."""
     from app.services import reviews as service
 
@@ -107,7 +107,7 @@ def show_review(review_id: str, as_json: bool) -> None:
 @click.argument("review_id", metavar="ID")
 @click.argument("verdict", type=click.Choice(["same", "different", "unsure"], case_sensitive=False))
 @_deciding
-def decide(opened: "Backend", author: "Author", review_id: str, verdict: "Verdict") -> "Made":
+def decide(opened: Backend, author: Author, review_id: str, verdict: Verdict) -> Made:
     """Say whether a review's two sides are one person. Unsure puts it aside."""
     from app.services import stewardship
 
@@ -118,7 +118,7 @@ def decide(opened: "Backend", author: "Author", review_id: str, verdict: "Verdic
 @click.argument("one", metavar="ID")
 @click.argument("other", metavar="ID")
 @_deciding
-def merge(opened: "Backend", author: "Author", one: str, other: str) -> "Made":
+def merge(opened: Backend, author: Author, one: str, other: str) -> Made:
     """Make two practitioners one. The older id survives."""
     from app.services import stewardship
 
@@ -129,7 +129,7 @@ def merge(opened: "Backend", author: "Author", one: str, other: str) -> "Made":
 @click.argument("practitioner", metavar="ID")
 @click.argument("refs", metavar="SOURCE/RECORD_ID...", nargs=-1, required=True)
 @_deciding
-def split(opened: "Backend", author: "Author", practitioner: str, refs: tuple[str, ...]) -> "Made":
+def split(opened: Backend, author: Author, practitioner: str, refs: tuple[str, ...]) -> Made:
     """Take records out of a practitioner, and keep them apart."""
     from app.services import stewardship
 
@@ -140,7 +140,7 @@ def split(opened: "Backend", author: "Author", practitioner: str, refs: tuple[st
 @click.argument("practitioner", metavar="ID")
 @click.argument("ref", metavar="SOURCE/RECORD_ID")
 @_deciding
-def rule_out(opened: "Backend", author: "Author", practitioner: str, ref: str) -> "Made":
+def rule_out(opened: Backend, author: Author, practitioner: str, ref: str) -> Made:
     """Say that a record, such as a namesake's exclusion, is not this practitioner's."""
     from app.services import stewardship
 
@@ -152,7 +152,7 @@ def rule_out(opened: "Backend", author: "Author", practitioner: str, ref: str) -
 @click.argument("field")
 @click.argument("value")
 @_deciding
-def override(opened: "Backend", author: "Author", practitioner: str, field: str, value: str) -> "Made":
+def override(opened: Backend, author: Author, practitioner: str, field: str, value: str) -> Made:
     """Set a golden value, whatever the sources say. An empty value removes it."""
     from app.services import stewardship
 
@@ -193,7 +193,7 @@ def list_decisions(about: str | None, limit: int, as_json: bool) -> None:
 @decisions.command()
 @click.argument("number", type=int)
 @_deciding
-def undo(opened: "Backend", author: "Author", number: int) -> "Made":
+def undo(opened: Backend, author: Author, number: int) -> Made:
     """Undo a decision. It stays in the list."""
     from app.services import decisions as service
 

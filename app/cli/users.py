@@ -24,7 +24,7 @@ def users() -> None:
 @click.option("--role", required=True, type=_ROLES)
 @click.option("--link", "by_link", is_flag=True, help="Print a sign-in link, rather than ask for a password.")
 @_url_option
-def create(name: str, role: "StaffRole", by_link: bool, url: str) -> None:
+def create(name: str, role: StaffRole, by_link: bool, url: str) -> None:
     """Add a user. The password is asked for, or read from standard input."""
     from app.services.sessions import make_link
     from app.services.users import create_user
@@ -59,7 +59,7 @@ def link(name: str, url: str) -> None:
 @users.command()
 @click.argument("name")
 @click.argument("role", type=_ROLES)
-def role(name: str, role: "StaffRole") -> None:
+def role(name: str, role: StaffRole) -> None:
     """Change a user's role, at once."""
     from app.services.users import set_role
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 from pydantic import Field
@@ -24,7 +24,6 @@ from app.services.progress import find_batch, status_of
 _PAGE = 50
 # Beyond these, a record is corrected as JSON, and shown in part.
 _MOST_FIELDS, _MOST_TEXT = 400, 4 * limits.RECORD_BYTES
-T = TypeVar("T")
 
 
 class Paged(Model):
@@ -152,7 +151,7 @@ def _as_text(raw: Any) -> str:
     return raw if isinstance(raw, str) else msgspec.json.format(msgspec.json.encode(raw)).decode()
 
 
-def _decoded(text: str, kind: type[T]) -> T:
+def _decoded[T](text: str, kind: type[T]) -> T:
     try:
         return msgspec.json.decode(text, type=kind)
     except (msgspec.DecodeError, RecursionError) as error:

@@ -138,7 +138,7 @@ class Live:
             _days(request)
         except falcon.HTTPUnauthorized:
             return SIGNED_OUT
-        except (Forbidden, BadInput):
+        except Forbidden, BadInput:
             return REFUSED
         except Unavailable:
             return BUSY

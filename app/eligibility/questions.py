@@ -14,7 +14,6 @@ from app.records.standardize.text import Invalid, clean
 from app.records.versions import day_of, now
 
 FIELDS = ("npi", "dea_number", "license_number", "license_state", "license_type", "state", "schedule", "date")
-MOST_DAYS = 3660
 _LONGEST = 100
 
 

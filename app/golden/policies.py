@@ -1,15 +1,11 @@
 """For each golden field: when two values are the same, and how a winner is chosen."""
 
-from typing import TypeVar
-
 import msgspec
 
 from app.golden.survivorship import Policy
 from app.records.model import Address, DeaRegistration, License, OtherName, Specialty, Value
 from app.records.standardize.identifiers import license_core
 from app.records.standardize.text import fold
-
-V = TypeVar("V", bound=Value)
 
 
 def _is_initial_of(short: str, full: str) -> bool:
@@ -20,7 +16,7 @@ def _lacks_parts_of(short: tuple[str, ...], full: tuple[str, ...]) -> bool:
     return short[0] in ("", full[0]) and all(part in ("", other) for part, other in zip(short, full, strict=True))
 
 
-def _fill_gaps(values: list[V]) -> V:
+def _fill_gaps[V: Value](values: list[V]) -> V:
     """The best value, with each part that it lacks from the next best that has it."""
     parts = zip(*map(msgspec.structs.astuple, values), strict=True)
     return type(values[0])(*(next(filter(None, choices), choices[0]) for choices in parts))

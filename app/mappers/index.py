@@ -28,11 +28,11 @@ class Index(ABC):
         """In the current format."""
 
     @abstractmethod
-    def put(self, documents: Sequence["Document"], removed: Mapping[int, int]) -> None:
+    def put(self, documents: Sequence[Document], removed: Mapping[int, int]) -> None:
         """`removed` gives revisions by id. On return the change is durable and searchable."""
 
     @abstractmethod
-    def search(self, query: "Query", limit: int, offset: int = 0, facets: Collection[str] = ()) -> Hits: ...
+    def search(self, query: Query, limit: int, offset: int = 0, facets: Collection[str] = ()) -> Hits: ...
 
     @abstractmethod
     def revisions(self, ids: Collection[int]) -> dict[int, int]:
@@ -42,7 +42,7 @@ class Index(ABC):
     def count(self) -> int: ...
 
     @abstractmethod
-    def rebuild(self, documents: Callable[[], Iterable["Document"]]) -> None:
+    def rebuild(self, documents: Callable[[], Iterable[Document]]) -> None:
         """Fills a new index and swaps it in. Until then, searches use the old one."""
 
     @abstractmethod

@@ -2,15 +2,12 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from operator import attrgetter, itemgetter
-from typing import Any, Generic, TypeVar
+from typing import Any
 from zlib import crc32
 
 import msgspec
 
 from app.mappers.rows import Rows, Spec, Write
-
-K = TypeVar("K", int, str)
-V = TypeVar("V")
 
 _encoder = msgspec.json.Encoder()
 _ref_of = itemgetter(slice(3, None))
@@ -24,7 +21,7 @@ def _refs_in(sets: Mapping[Any, list[str]]) -> dict[Any, list[str]]:
     return {key: [*map(_ref_of, items)] for key, items in sets.items()}
 
 
-class Table(Generic[K, V]):
+class Table[K: (int, str), V]:
     """One value for each key."""
 
     def __init__(self, rows: Rows, spec: Spec, value_type: type[V]) -> None:
@@ -50,7 +47,7 @@ class Table(Generic[K, V]):
         return Write(self._spec.name, [*zip(*columns, strict=True)], [(key,) for key in deleted])
 
 
-class ListTable(Generic[K, V]):
+class ListTable[K: (int, str), V]:
     """Values in the order of their items, for each key."""
 
     def __init__(self, rows: Rows, spec: Spec, value_type: type[V]) -> None:
@@ -67,7 +64,7 @@ class ListTable(Generic[K, V]):
         return Write(self._spec.name, [(key, item, _encode(value)) for key, item, value in values])
 
 
-class RefTable(Generic[K]):
+class RefTable[K: (int, str)]:
     """A set of records for each key, in an order that is fixed but unrelated to their names.
 
     So the first few of a large set are a fair sample, which seldom changes as the set grows.

@@ -45,10 +45,10 @@ class Holdings(NamedTuple):
         counts = np.fromiter(map(len, packed_keys), np.int64, len(packed_keys)) // 8
         return cls(np.repeat(np.arange(len(counts)), counts), np.frombuffer(b"".join(packed_keys), "<i8"))
 
-    def where(self, chosen: Mask | Integers | slice) -> "Holdings":
+    def where(self, chosen: Mask | Integers | slice) -> Holdings:
         return Holdings(self.records[chosen], self.keys[chosen])
 
-    def by_key(self) -> "Holdings":
+    def by_key(self) -> Holdings:
         return self.where(np.argsort(self.keys))
 
 

@@ -181,10 +181,10 @@ class Compared(NamedTuple):
     # For each comparison, the number of the level that each pair is at.
     levels: dict[str, NDArray[np.int8]]
 
-    def where(self, chosen: Mask | Integers | slice) -> "Compared":
+    def where(self, chosen: Mask | Integers | slice) -> Compared:
         return Compared(self.pairs.where(chosen), {name: found[chosen] for name, found in self.levels.items()})
 
-    def in_slices(self) -> Iterator["Compared"]:
+    def in_slices(self) -> Iterator[Compared]:
         return (self.where(slice(start, start + _SLICE)) for start in range(0, len(self.pairs), _SLICE))
 
 

@@ -33,7 +33,7 @@ class Facts(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
     # Stewards' decisions that two sides are different people: the number for one side, its negative for the other.
     sides: frozenset[int] = frozenset()
 
-    def joined(self, other: "Facts") -> "Facts":
+    def joined(self, other: Facts) -> Facts:
         return Facts(
             self.kind or other.kind,
             self.npi or other.npi,
@@ -47,7 +47,7 @@ class Facts(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
             self.sides | other.sides,
         )
 
-    def firm_barrier(self, other: "Facts") -> Barrier | None:
+    def firm_barrier(self, other: Facts) -> Barrier | None:
         """One that not even a steward may merge across."""
         if self.sides and any(-side in other.sides for side in self.sides):
             return "decision"
@@ -57,7 +57,7 @@ class Facts(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
             return "npi"
         return None if self.sole_in.isdisjoint(other.sole_in) else "unique source"
 
-    def barrier(self, other: "Facts") -> Barrier | None:
+    def barrier(self, other: Facts) -> Barrier | None:
         if firm := self.firm_barrier(other):
             return firm
         if self.generations and other.generations and self.generations.isdisjoint(other.generations):
@@ -68,17 +68,17 @@ class Facts(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
             return "birth date"
         return "first name" if self.firsts and other.firsts and not self._shares_a_name(other) else None
 
-    def may_be(self, earlier: "Facts") -> bool:
+    def may_be(self, earlier: Facts) -> bool:
         """Whether a record can still be of the person that an earlier version of it was."""
         ours, theirs = self.firsts | self.others, earlier.firsts | earlier.others
         named_alike = any(given_likeness(one, other) != "different" for one in ours for other in theirs)
         return not self.barrier(earlier) and (named_alike or not (ours and theirs) or bool(self.npi and earlier.npi))
 
-    def doubts(self, other: "Facts") -> int:
+    def doubts(self, other: Facts) -> int:
         """How many kinds of hint both have, with no value in common."""
         return _doubts(self.hints, other.hints)
 
-    def _shares_a_name(self, other: "Facts") -> bool:
+    def _shares_a_name(self, other: Facts) -> bool:
         """So that J. Smith cannot join John to Jane."""
         if not self.firsts.isdisjoint(other.firsts):
             return True

@@ -22,7 +22,7 @@ class Pairs:
     def __len__(self) -> int:
         return len(self.left)
 
-    def where(self, chosen: Mask | Integers | slice) -> "Pairs":
+    def where(self, chosen: Mask | Integers | slice) -> Pairs:
         return Pairs(self.records, self.left[chosen], self.right[chosen])
 
     def of_one_unique_source(self) -> Mask:
@@ -72,7 +72,8 @@ class Pairs:
             left, right = column.numbers[self.left[chosen]], column.numbers[self.right[chosen]]
             first, inverse = distinct(left.astype(np.int64) * len(column) + right)
             ones, others = column.values(left[first]), column.values(right[first])
-            verdicts[chosen] = np.fromiter(map(number_of, map(judge, ones, others)), np.int64, len(first))[inverse]
+            judged = map(number_of, map(judge, ones, others, strict=True))
+            verdicts[chosen] = np.fromiter(judged, np.int64, len(first))[inverse]
         return verdicts
 
     def by_records(self, where: Mask, judge: Callable[[Traits, Traits], int]) -> Integers:
@@ -80,7 +81,7 @@ class Pairs:
         verdicts = np.zeros(len(self), np.int64)
         chosen = np.flatnonzero(where)
         ones, others = (map(self.records.traits_at, side[chosen].tolist()) for side in (self.left, self.right))
-        verdicts[chosen] = list(map(judge, ones, others))
+        verdicts[chosen] = list(map(judge, ones, others, strict=True))
         return verdicts
 
     def overlap(self, field: str) -> Mask:

@@ -3,19 +3,15 @@
 import logging
 import time
 from collections.abc import Callable, Sequence
-from typing import TypeVar
 
 from app.errors import MasterfileError, Unavailable
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 ATTEMPTS = 3
 _LONGEST_PAUSE = 5.0
 log = logging.getLogger(__name__)
 
 
-def isolate(items: Sequence[T], work: Callable[[Sequence[T]], R]) -> tuple[list[R], list[tuple[T, str]]]:
+def isolate[T, R](items: Sequence[T], work: Callable[[Sequence[T]], R]) -> tuple[list[R], list[tuple[T, str]]]:
     """Does `work` on all the items, halving on an error until the ones at fault are alone. It must have no effects.
 
     Returns the results, and each item that failed every attempt, with the reason.
@@ -23,7 +19,7 @@ def isolate(items: Sequence[T], work: Callable[[Sequence[T]], R]) -> tuple[list[
     for _ in range(ATTEMPTS if len(items) == 1 else 1):
         try:
             return [work(items)], []
-        except (MasterfileError, MemoryError):
+        except MasterfileError, MemoryError:
             raise
         except Exception as error:
             if not items:
@@ -44,7 +40,7 @@ def describe_fault(error: Exception) -> str:
     return f"Internal error: {type(error).__name__}{place}"
 
 
-def outlast(work: Callable[[], R], patience: float, stopping: Callable[[], bool] = bool) -> R:
+def outlast[R](work: Callable[[], R], patience: float, stopping: Callable[[], bool] = bool) -> R:
     """Does `work`, backing off while a service is unavailable, for up to `patience` seconds."""
     deadline, pause = time.monotonic() + patience, 0.1
     while True:

@@ -147,7 +147,7 @@ def _rescore(graph: Graph, disputes: Disputes, stale: set[str], surveyed: Sequen
 
 
 class _Regrouping:
-    def __init__(self, graph: Graph, rules: Rules, causes: Causes, ids: "count[int]") -> None:
+    def __init__(self, graph: Graph, rules: Rules, causes: Causes, ids: count[int]) -> None:
         self._graph, self._rules, self._causes, self._ids = graph, rules, causes, ids
         # Those that have changed, or hold a record that has.
         self.groups: dict[int, Group] = {}

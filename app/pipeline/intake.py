@@ -35,7 +35,7 @@ def new_batch(source: str, origin: str, batch_id: str | None = None, accepted_at
     return Batch(batch_id or secrets.token_hex(12), source, accepted_at or now(), origin)
 
 
-def plain_intake(backend: Backend, batch: Batch) -> "Intake":
+def plain_intake(backend: Backend, batch: Batch) -> Intake:
     """Under the source's settings and mapping as they stand."""
     source = backend.store.settings_of([batch.source])[batch.source]
     return Intake(backend, Namer(source, mapping_of(backend.store, source.name)), batch)

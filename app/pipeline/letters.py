@@ -15,7 +15,7 @@ from app.matching.traits import Traits, traits_of
 from app.pipeline.failures import ATTEMPTS
 from app.pipeline.letter_shelves import reshelve
 from app.pipeline.mappings import mappings_of
-from app.pipeline.messages import Announcement, M, decode, encode
+from app.pipeline.messages import Announcement, Message, decode, encode
 from app.records import drift, limits
 from app.records.columns import Dialect
 from app.records.model import Profile, split_ref
@@ -85,13 +85,13 @@ def _announcement(letter: DeadLetter) -> bytes:
     return body
 
 
-def decode_all(backend: Backend, bodies: Iterable[bytes], kind: type[M]) -> list[M]:
+def decode_all[M: Message](backend: Backend, bodies: Iterable[bytes], kind: type[M]) -> list[M]:
     """What is no message at all, such as something that another program put in the log, becomes a dead letter."""
     messages = []
     for body in bodies:
         try:
             messages.append(decode(body, kind))
-        except (msgspec.DecodeError, UnicodeError, RecursionError):
+        except msgspec.DecodeError, UnicodeError, RecursionError:
             id, raw = f"log-{xxh3_128_hexdigest(body)}", body.decode(errors="backslashreplace")
             reason = f"The log held something that is not a {kind.__name__} message"
             file_letters(backend, [DeadLetter(id, "unknown", "", "log", 0, now(), None, raw, "read", reason, 1, [id])])

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import chain
-from typing import Literal, TypeVar
+from typing import Literal
 
 import msgspec
 from msgspec import Raw, Struct
@@ -21,9 +21,6 @@ URGENT_RECORDS = 100
 
 class Message(Struct, kw_only=True):
     format: Literal[1] = 1
-
-
-M = TypeVar("M", bound=Message)
 
 
 class Entry(Struct, array_like=True, gc=False):
@@ -104,7 +101,7 @@ class Stored(Message):
     surveyed: list[Surveyed] = []
 
     @classmethod
-    def joining(cls, messages: Sequence["Stored"]) -> "Stored":
+    def joining(cls, messages: Sequence[Stored]) -> Stored:
         lists = zip(*((one.relink, one.refresh, one.regroup, one.vacated, one.parts) for one in messages), strict=True)
         joined = cls(*(list(dict.fromkeys(chain(*same))) for same in lists))
         joined.observations = [seen for one in messages for seen in one.observations]
@@ -168,7 +165,7 @@ def encode(message: Message) -> bytes:
     return msgspec.json.encode(message)
 
 
-def decode(body: bytes, kind: type[M]) -> M:
+def decode[M: Message](body: bytes, kind: type[M]) -> M:
     """Raises msgspec.DecodeError for what is no message at all."""
     try:
         return msgspec.json.decode(body, type=kind)

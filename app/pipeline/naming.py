@@ -47,7 +47,7 @@ class Namer:
         """Whether another row has the key's own id."""
         return self._least.get(key, digest) != digest
 
-    def learn(self, seen: "Seen") -> None:
+    def learn(self, seen: Seen) -> None:
         """Forgets any rows that it was shown before."""
         self._least = {}
         if len(seen.keys) < 2:

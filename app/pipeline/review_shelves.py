@@ -32,6 +32,12 @@ def places(store: Store, unsure: bool, linked: Sequence[bool] = (False, True)) -
     return [*chain.from_iterable(store.rows.read_sets(_SPEC, shelves).values())]
 
 
+def are_in_order(store: Store) -> bool:
+    """Whether the shelves hold each open review in its place, and nothing else."""
+    expected = sum(hash(_row(review)) for _, review in store.reviews.scan())
+    return expected == sum(map(hash, store.rows.scan(_SPEC)))
+
+
 def _row(review: Review) -> tuple[str, str]:
     return _shelf(bool(review.unsure), not review.obstacle, review.id[0]), place_of(review.score, review.id)
 

@@ -112,7 +112,7 @@ def collect_garbage_rarely() -> None:
     gc.set_threshold(1_000_000, 5, 20)
 
 
-def start_worker(data: Path) -> "subprocess.Popen[bytes]":
+def start_worker(data: Path) -> subprocess.Popen[bytes]:
     """Starts `masterfile worker` on a data folder. It ends when its input is closed, as when this process dies."""
     # -P keeps a folder named "app" in the working folder from standing in for this package.
     command = [sys.executable, "-P", "-m", "app", "worker", "--until-input-ends"]

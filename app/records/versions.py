@@ -21,10 +21,10 @@ class Stamp(Struct, frozen=True, array_like=True, gc=False):
     # The date of the file that brought it, where one was given. A snapshot always has one.
     as_of: int = 0
 
-    def __lt__(self, other: "Stamp") -> bool:
+    def __lt__(self, other: Stamp) -> bool:
         return self._rank() < other._rank()
 
-    def __le__(self, other: "Stamp") -> bool:
+    def __le__(self, other: Stamp) -> bool:
         return self._rank() <= other._rank()
 
     def _rank(self) -> tuple[int, int, int, str, int]:

@@ -3,10 +3,11 @@
 from msgspec import Struct
 from pydantic import Field
 
-from app.eligibility.questions import FIELDS, MOST_DAYS
+from app.eligibility.questions import FIELDS
 from app.eligibility.rules import Rule
 from app.errors import NotFound
 from app.golden.model import parse_id
+from app.limits import MOST_DAYS
 from app.rest.operations import READERS, STEWARDS, Call, Model, Operation
 from app.services import answers, practitioners, prescribing_rules
 

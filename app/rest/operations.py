@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Any, BinaryIO, Generic, TypeVar, get_origin
+from typing import Any, BinaryIO, get_origin
 
 from falcon.asgi import Request
 from pydantic import BaseModel, ConfigDict
@@ -15,7 +15,6 @@ from app.mappers.stored.access import ApiKey, Role
 READERS: tuple[Role, ...] = ("reader", "steward", "admin")
 STEWARDS: tuple[Role, ...] = ("steward", "admin")
 ANYONE: tuple[Role, ...] = ("feed", *READERS)
-T = TypeVar("T")
 
 
 class Forbidden(MasterfileError):
@@ -41,7 +40,7 @@ class Redirect:
 
 
 @dataclass(frozen=True)
-class Headed(Generic[T]):
+class Headed[T]:
     """An answer with headers, which its operation names."""
 
     body: T

@@ -42,7 +42,7 @@ class Accepted(Model):
     accepted: int
 
     @classmethod
-    def of(cls, batch: Batch) -> "Accepted":
+    def of(cls, batch: Batch) -> Accepted:
         return cls(batch_id=batch.id, accepted=batch.accepted)
 
 

@@ -9,8 +9,8 @@ from typing import Literal
 
 from pydantic import Field
 
-from app.eligibility.questions import MOST_DAYS
 from app.errors import Unavailable
+from app.limits import MOST_DAYS
 from app.records.sources import DateOrder
 from app.rest.operations import READERS, STEWARDS, Call, Download, Model, Operation
 from app.services.plans import File

@@ -19,6 +19,7 @@ from app.matching.thresholds import probability_of, score_of
 from app.pipeline.rules import current_rules
 from app.records.model import split_ref
 from app.services import decisions, reviews
+from app.services.decisions import ShownDecision
 from app.services.groups import BARRIERS, decisions_about, facts_together, group_of, merges_between, records_named
 
 # Of a practitioner with more, the first so many stand for all.
@@ -38,7 +39,7 @@ class Explanation(Struct):
     model_version: int
     evidence: list[Evidence]
     # Those that stand between the two.
-    decisions: list[decisions.ShownDecision]
+    decisions: list[ShownDecision]
 
 
 class ReviewDetail(Struct):

@@ -57,7 +57,7 @@ class Request(NamedTuple):
 
 class Export(NamedTuple):
     # Each takes a short time to make, and may be empty.
-    chunks: Generator[bytes, None, None]
+    chunks: Generator[bytes]
     format: str
     # None for the past, to which today's changes cannot be applied.
     cursor: str | None
@@ -100,7 +100,7 @@ def _chosen(table: Table, text: str) -> tuple[str, ...]:
     return names
 
 
-def marking_failure(first: bytes, rest: Iterator[bytes]) -> Generator[bytes, None, None]:
+def marking_failure(first: bytes, rest: Iterator[bytes]) -> Generator[bytes]:
     yield first
     try:
         yield from rest

@@ -79,7 +79,7 @@ class Plan:
             self.notes.append("It is read as a list of exclusions")
         self.namer = Namer(source, self.mapping)
         self.namer.learn(self._keyed)
-        differing = map(self.namer.must_differ, self._keyed.keys, self._keyed.digests)
+        differing = map(self.namer.must_differ, self._keyed.keys, self._keyed.digests, strict=True)
         self.ids.extend(compress(self._longer_ids, differing))
         # They have an entry for each row, and the plan lasts as long as the load.
         del self._keyed, self._longer_ids

@@ -65,7 +65,7 @@ class LoadStatus(Struct):
     # Rows that an interrupted load of the same file had stored, which are not counted again.
     resumed_after: int = 0
 
-    def add(self, other: "BatchStatus | LoadStatus") -> None:
+    def add(self, other: BatchStatus | LoadStatus) -> None:
         self.batches += other.batches if isinstance(other, LoadStatus) else [other.id]
         for name in {*self.__struct_fields__} & {*other.__struct_fields__} - {"source", "batches"}:
             setattr(self, name, getattr(self, name) + getattr(other, name))

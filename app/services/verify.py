@@ -11,6 +11,7 @@ from app.mappers.store import Store
 from app.mappers.stored.batches import Batch
 from app.mappers.stored.groups import Node, Published
 from app.mappers.stored.records import NULL, Head, Version
+from app.pipeline import review_shelves
 from app.pipeline.activity import activity
 from app.pipeline.feed import CHUNK, published_position
 from app.pipeline.publish import build
@@ -76,6 +77,8 @@ def _look(backend: Backend) -> tuple[_Problems, bool]:
         versions = _check_records(store, found)
         _check_batches(store, batches, versions, found)
         _check_practitioners(backend, found)
+        if not review_shelves.are_in_order(store):
+            found.totals.append("The review queue does not list exactly the open reviews")
         for problem in activity().problems(backend):
             found.note(problem)
         if not store.current_version().relinked:

@@ -66,7 +66,7 @@ class Cassandra(Server):
         (self.folder / "triggers").mkdir(exist_ok=True)
         return Command(
             [
-                java.executable(),
+                java.executable(java.FOR_CASSANDRA),
                 *java.options(1024, is_busy=True),
                 f"-javaagent:{next(files.glob('jamm-*.jar'))}",
                 *(

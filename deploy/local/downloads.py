@@ -44,7 +44,7 @@ def _cache() -> Path:
 def _download(name: str, pom: bytes, folder: Path) -> None:
     maven = shutil.which("mvn")
     if maven is None:
-        raise ServiceError("mvn was not found on PATH: install Maven (on Debian, maven)")
+        raise ServiceError("mvn was not found on PATH: install Maven 3.10")
     # The folder gets its name last, so an interrupted download is never taken for a whole one.
     with tempfile.TemporaryDirectory(dir=folder.parent) as staging:
         Path(staging, "pom.xml").write_bytes(pom)

@@ -1,36 +1,38 @@
-"""Finds the JVM, and holds the options that all three servers share."""
+"""Finds the JVMs, and holds the options that all three servers share."""
 
 import functools
 import os
-import re
 import shlex
 import shutil
-import subprocess
 from pathlib import Path
 
 from .errors import ServiceError
 
-# Kafka 4 and Elasticsearch 8 need at least 17, and Cassandra 5.0 runs on nothing newer.
-VERSION = "17"
-_ADVICE = f"install Java {VERSION} (on Debian, openjdk-{VERSION}-jre-headless) or point JAVA_HOME at it"
+CURRENT = 25
+# Cassandra 5.0 runs on nothing newer.
+FOR_CASSANDRA = 17
 
 
 @functools.cache
-def home() -> Path:
-    named = os.environ.get("JAVA_HOME")
-    java = shutil.which("java", path=f"{named}/bin" if named else None)
-    if java is None:
-        raise ServiceError(f"java was not found {f'in {named}/bin' if named else 'on PATH'}: {_ADVICE}")
-    report = subprocess.run([java, "-XshowSettings:properties", "-version"], capture_output=True, text=True).stderr
-    properties = dict(re.findall(r"^\s+(\S+) = (.*)$", report, re.MULTILINE))
-    found = properties.get("java.specification.version", "of an unknown version")
-    if found != VERSION:
-        raise ServiceError(f"{java} is Java {found}: {_ADVICE}")
-    return Path(properties["java.home"])
+def home(version: int = CURRENT) -> Path:
+    variable = f"JAVA{version}_HOME"
+    homes = [Path(named) for name in (variable, "JAVA_HOME") if (named := os.environ.get(name))]
+    if on_path := shutil.which("java"):
+        homes.append(Path(on_path).resolve().parents[1])
+    for one in (*homes, *sorted(Path("/usr/lib/jvm").glob("*"))):
+        if _version_in(one) == str(version) and (one / "bin" / "java").exists():
+            return one
+    raise ServiceError(f"Java {version} was not found: install it, or point {variable} at it")
 
 
-def executable() -> str:
-    return str(home() / "bin" / "java")
+def _version_in(folder: Path) -> str | None:
+    release = folder / "release"
+    lines = release.read_text().splitlines() if release.is_file() else []
+    return next((line.split('"')[1].split(".")[0] for line in lines if line.startswith("JAVA_VERSION=")), None)
+
+
+def executable(version: int = CURRENT) -> str:
+    return str(home(version) / "bin" / "java")
 
 
 def options(heap_mb: int, is_busy: bool = False) -> list[str]:

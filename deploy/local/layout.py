@@ -31,7 +31,7 @@ class Layout:
         return f"--nodes {self.nodes} --brokers {self.brokers} --port-offset {self.port_offset}{secure}"
 
     @classmethod
-    def load(cls, path: Path) -> "Layout | None":
+    def load(cls, path: Path) -> Layout | None:
         return cls(**json.loads(path.read_text())) if path.exists() else None
 
     def save(self, path: Path) -> None:

@@ -35,7 +35,7 @@ class Process:
         """The recorded pid, while it is still the process that was started."""
         try:
             pid, identity = self.pid_file.read_text().splitlines()
-        except (FileNotFoundError, ValueError):
+        except FileNotFoundError, ValueError:
             return None
         return int(pid) if identity and _identity(int(pid)) == identity else None
 

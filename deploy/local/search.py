@@ -44,7 +44,7 @@ class Search(Server):
         # Elasticsearch refuses to run as root.
         user = pwd.getpwnam("nobody") if os.geteuid() == 0 else None
         if user and not _can_reach(user, java.executable()):
-            raise ServiceError(f"search runs as nobody, who cannot reach {java.executable()}: set JAVA_HOME")
+            raise ServiceError(f"search runs as nobody, who cannot reach {java.executable()}: set JAVA25_HOME")
         home = self._make_home(user)
         config = home / "config"
         if config.exists():

@@ -23,7 +23,7 @@ class Security:
     folder: Path
 
     @classmethod
-    def of(cls, root: Path) -> "Security":
+    def of(cls, root: Path) -> Security:
         return cls(root / "security")
 
     @property

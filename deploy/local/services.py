@@ -159,6 +159,7 @@ class Services:
             network.require_free(server.address, server.name)
             network.require_free(server.peer_address, server.name)
         java.home()
+        java.home(java.FOR_CASSANDRA)
         files = {server.pom: downloads.fetch(server.pom) for server in stopped}
         began = time.monotonic()
         try:

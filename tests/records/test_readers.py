@@ -198,7 +198,8 @@ def test_a_stated_form_is_held_to():
         ('{"npi": 1e999}', "cannot be held"),
         ("[1]", "not a JSON object"),
         ('{"a":' * 9 + "1" + "}" * 9, "nests deeper"),
-        ("[" * 5000 + "]" * 5000, "nests deeper"),
+        pytest.param('{"a":' + "[" * 5000 + "]" * 5000 + "}", "nests deeper", id="deep"),
+        pytest.param("[" * 400_000 + "]" * 400_000, "nests deeper", id="deeper than the stack"),
     ],
     ids=lambda text: text[:20],
 )

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from app.errors import BadInput, Unavailable
+from app.mappers.relational.values import read_row
 from tests.support import eventually
 
 
@@ -128,8 +129,14 @@ def test_a_row_that_is_no_record_stops_no_other(postgresql, mirror):
     postgresql.run("UPDATE staff SET city = repeat('x', 100000) WHERE id = 2")
     postgresql.install("id")
     mirror.catch_up(mirror.follower(postgresql))
-    assert mirror.cities() == {"3": "Boston"}
-    assert sorted(letter.record_id for _, letter in mirror.store.dead_letters.scan()) == ["1", "2"]
+    assert mirror.cities() == {"1": "Boston", "3": "Boston"}
+    assert "[" * 2900 + "]" * 2900 in str(mirror.records()["1"]["notes"])
+    assert [letter.record_id for _, letter in mirror.store.dead_letters.scan()] == ["2"]
+
+
+def test_a_row_too_deep_to_parse_is_kept_as_its_text():
+    text = '{"notes":' + "[" * 400_000 + "]" * 400_000 + "}"
+    assert read_row(text) == {"unreadable": text}
 
 
 def test_another_trigger_that_changes_the_row_again(postgresql, mirror):

@@ -5,6 +5,8 @@ from threading import Barrier
 import pytest
 
 from app.errors import BadInput, Conflict, NotFound
+from app.mappers.rows import Write
+from app.mappers.store import SPECS
 from app.services import explanations, reviews, stewardship
 from tests.stewards.support import MAYBE, TIE, WEAK
 
@@ -129,3 +131,11 @@ def test_pages_go_by_likelihood_and_skip_nothing_as_reviews_close(masterfile, st
     assert (first.results + rest.results, first.total, rest.total, rest.next_cursor) == (whole, 6, 5, None)
     with pytest.raises(BadInput, match="cursor"):
         reviews.page(masterfile.store, "open", None, 3, "3")
+
+
+def test_verify_notices_a_review_that_the_queue_has_lost(masterfile):
+    masterfile.push("a", *TIE)
+    assert masterfile.problems() == []
+    row = next(masterfile.store.rows.scan(SPECS["review_shelves"]))
+    masterfile.store.write(Write("review_shelves", deletes=[row]))
+    assert masterfile.problems() == ["The review queue does not list exactly the open reviews"]

@@ -25,7 +25,7 @@ class CodeableConcept(Element, frozen=True):
 
 class Extension(Element, frozen=True):
     url: str
-    extension: "tuple[Extension, ...]" = ()
+    extension: tuple[Extension, ...] = ()
     value_code: str = ""
     value_codeable_concept: CodeableConcept | None = None
 

@@ -32,7 +32,7 @@ class Topics(NamedTuple):
     events: str
 
     @classmethod
-    def of(cls, settings: Settings) -> "Topics":
+    def of(cls, settings: Settings) -> Topics:
         return cls(*(f"{settings.namespace}-{name.replace('_', '-')}" for name in cls._fields))
 
     @property

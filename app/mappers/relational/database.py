@@ -36,7 +36,7 @@ class Database:
     def __init__(self, url: str) -> None:
         try:
             self._engine = _engine(make_url(url))
-        except (ArgumentError, ValueError):
+        except ArgumentError, ValueError:
             raise BadInput(f"The database URL must be {_FORM}") from None
 
     def __enter__(self) -> Self:

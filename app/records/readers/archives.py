@@ -68,7 +68,7 @@ class _Unpacked(io.RawIOBase):
     def tell(self) -> int:
         return self._source.tell()
 
-    def readinto(self, buffer: "WriteableBuffer") -> int:
+    def readinto(self, buffer: WriteableBuffer) -> int:
         with _damage_named():
             size = self._source.readinto(buffer)
         if (unpaid := self.tell() - self._paid) > 0:

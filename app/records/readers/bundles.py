@@ -35,7 +35,7 @@ class _Typed(msgspec.Struct):
 def resource_type(text: str) -> object:
     try:
         return msgspec.json.decode(text, type=_Typed).kind if '"resourceType"' in text else None
-    except (msgspec.DecodeError, RecursionError):
+    except msgspec.DecodeError, RecursionError:
         return None
 
 

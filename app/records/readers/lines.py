@@ -21,7 +21,7 @@ def read_lines(stream: BinaryIO, encoding: str, longest: int) -> Iterator[str]:
     try:
         codec = codecs.lookup(encoding).name
         text = _BorrowedText(stream, encoding="utf-8-sig" if codec == "utf-8" else codec, newline="")
-    except (LookupError, ValueError):
+    except LookupError, ValueError:
         raise BadInput(f"{encoding[:40]!r} is not a known text encoding") from None
     number = 0
     try:

@@ -5,11 +5,9 @@ import tomllib
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from importlib.resources import files
-from typing import Generic, TypeVar
 
 from anyascii import anyascii
 
-T = TypeVar("T")
 Words = tuple[str, ...]
 
 _DATA = tomllib.loads(files(__package__).joinpath("words.toml").read_text(encoding="utf-8"))
@@ -59,7 +57,7 @@ def wordings(name: str) -> Iterator[Words]:
         yield words_of(bare)
 
 
-class Phrases(Generic[T]):
+class Phrases[T]:
     """The order of words counts only where it tells two phrases apart, as "state licence" and "licence state"."""
 
     def __init__(self, meanings: Iterable[tuple[str, T]]) -> None:

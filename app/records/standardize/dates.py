@@ -43,7 +43,7 @@ def read_moment(text: str, order: DateOrder | None = None) -> datetime | None:
         moment.utcoffset()
     except Invalid:
         raise
-    except (ValueError, ArithmeticError):
+    except ValueError, ArithmeticError:
         raise Invalid("is not a date") from None
     if not 1880 <= moment.year <= 2200:
         raise Invalid("is not between 1880 and 2200")

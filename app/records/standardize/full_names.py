@@ -129,7 +129,7 @@ def _is_known(word: str) -> bool:
 
 
 @cache
-def _parser() -> "Parser":
+def _parser() -> Parser:
     from nameparser import Parser
 
     return Parser()

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 from functools import lru_cache
-from typing import Any, TypeVar
+from typing import Any
 
 from app.records import limits
 from app.records.columns import CONFLICT, TOO_MANY, Dialect, RawRecord, is_meaningful, read_slots
@@ -11,7 +11,6 @@ from app.records.model import Finding
 from app.records.standardize import dates
 from app.records.standardize.text import CACHE, Invalid, clean, is_doubtful
 
-T = TypeVar("T")
 Fields = dict[str, str]
 
 NAME_FIELDS = ("first_name", "middle_name", "last_name", "full_name")
@@ -45,7 +44,7 @@ class Reading:
     def find(self, field: str, code: str, message: str) -> None:
         self.findings.append(Finding(field, code, f"{field} {message}"))
 
-    def read(self, fields: Fields, field: str, reader: Callable[..., T], *arguments: Any) -> T | None:
+    def read[T](self, fields: Fields, field: str, reader: Callable[..., T], *arguments: Any) -> T | None:
         """None if the field is missing, or invalid, which leaves a finding."""
         if field not in fields:
             return None
@@ -55,13 +54,15 @@ class Reading:
             self.find(field, "invalid", str(reason))
             return None
 
-    def read_each(self, field: str, texts: Iterable[str], reader: Callable[..., T | None], *arguments: Any) -> list[T]:
+    def read_each[T](
+        self, field: str, texts: Iterable[str], reader: Callable[..., T | None], *arguments: Any
+    ) -> list[T]:
         return [value for text in texts if (value := self.read({field: text}, field, reader, *arguments))]
 
     def date(self, fields: Fields, field: str) -> str:
         return (field in fields and self.read(fields, field, dates.read_date, self.date_order)) or ""
 
-    def added(self, field: str, held: tuple[T, ...], more: Iterable[T]) -> tuple[T, ...]:
+    def added[T](self, field: str, held: tuple[T, ...], more: Iterable[T]) -> tuple[T, ...]:
         """Each value once, up to the limit."""
         values = (*held, *more)
         if len(values) > 1:

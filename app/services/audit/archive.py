@@ -63,7 +63,7 @@ def _held(store: Store, path: Path, start: int, end: int) -> int:
     """How many events the file has. One that cannot be read is made again."""
     try:
         about = pyarrow.parquet.read_metadata(path)
-    except (FileNotFoundError, pyarrow.ArrowInvalid):
+    except FileNotFoundError, pyarrow.ArrowInvalid:
         return 0
     held = int(about.num_rows)
     last = [segments.id_in(line) for line in segments.between(store, start + held - 1, min(start + held, end))]

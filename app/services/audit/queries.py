@@ -188,5 +188,5 @@ def _read_time(text: str | None, name: str) -> int | None:
         if name == "until" and len(text.strip()) <= 10:
             return max(end_of(moment.date().isoformat()), 1)
         return max(to_micros(moment if moment.tzinfo else moment.replace(tzinfo=UTC)), 1)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise BadInput(f"{name} must be written as 2025-01-31 or 2025-01-31T09:00:00Z") from None

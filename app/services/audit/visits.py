@@ -21,7 +21,7 @@ _NAMING = (
 _PLAIN = re.compile(r"(?![0-9]{10}$)[\w.~-]{1,90}", re.ASCII)
 _REF = re.compile(r"[\w.-]{1,64}/.{1,200}", re.ASCII)
 _LEVELS: dict[Outcome, Level] = {"refused": "warning", "failed": "error"}
-current: ContextVar["Visit | None"] = ContextVar("visit", default=None)
+current: ContextVar[Visit | None] = ContextVar("visit", default=None)
 
 
 class Visit:

@@ -21,7 +21,7 @@ _COLUMNS = (
 )
 
 
-def report(screening: Screening, as_json: bool) -> Generator[bytes, None, None]:
+def report(screening: Screening, as_json: bool) -> Generator[bytes]:
     chunks = _json(screening) if as_json else _csv(screening)
     return marking_failure(next(chunks), chunks)
 

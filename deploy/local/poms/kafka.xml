@@ -9,13 +9,13 @@
     <dependency>
       <groupId>org.apache.kafka</groupId>
       <artifactId>kafka_2.13</artifactId>
-      <version>4.1.2</version>
+      <version>4.4.0</version>
     </dependency>
     <!-- Kafka brings no SLF4J binding, and logs nothing without one. -->
     <dependency>
       <groupId>org.apache.logging.log4j</groupId>
       <artifactId>log4j-slf4j-impl</artifactId>
-      <version>2.25.3</version>
+      <version>2.26.1</version>
     </dependency>
   </dependencies>
 
@@ -24,7 +24,7 @@
     <plugins>
       <plugin>
         <artifactId>maven-dependency-plugin</artifactId>
-        <version>3.8.1</version>
+        <version>3.11.0</version>
         <configuration>
           <includeScope>runtime</includeScope>
           <outputDirectory>files</outputDirectory>

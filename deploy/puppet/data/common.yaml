@@ -4,4 +4,4 @@ lookup_options:
     convert_to: Sensitive
 
 # The compiler is for Faust, which has no wheel for ARM.
-masterfile::packages: [python3-venv, python3-dev, build-essential, git]
+masterfile::packages: [build-essential, git]

@@ -5,7 +5,7 @@
 # @param source What pip installs: a wheel or checkout on the node, or a git URL with a tag. A new value upgrades.
 # @param packages System packages that the installation needs.
 # @param constraints The path of the release's requirements.lock on the node.
-# @param python A Python interpreter, 3.11 or newer.
+# @param python A Python interpreter, 3.14 or newer.
 # @param backend Where the records are kept.
 # @param api Whether this node serves the API.
 # @param api_host The address that the API listens on. It speaks plain HTTP, so put a TLS proxy in front.
@@ -37,7 +37,7 @@ class masterfile (
   String[1]                                                  $source,
   Array[String[1]]                                           $packages,
   Optional[Pattern[/\A\//]]                                  $constraints          = undef,
-  Pattern[/\A\//]                                            $python               = '/usr/bin/python3',
+  Pattern[/\A\//]                                            $python               = '/usr/local/bin/python3.14',
   Enum['embedded', 'cluster']                                $backend              = 'embedded',
   Boolean                                                    $api                  = true,
   Pattern[/\A[\w.:-]+\z/]                                    $api_host             = '127.0.0.1',
