@@ -4,6 +4,7 @@ import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from openapi_spec_validator import validate
@@ -76,6 +77,24 @@ def test_odd_bodies_are_answered_and_accounted_for(admin, masterfile):
     waiter = Waiter(masterfile.backend)
     send()
     assert masterfile.problems() == []
+
+
+@pytest.mark.parametrize("depth", [150, 3000, 20_000, 400_000])
+def test_deep_bodies_are_answered_and_accounted_for(admin, masterfile, depth):
+    """JSON parsers go as deep as the C stack lets them, far past Python's own limit."""
+    masterfile.push("clinic", {})
+    letter, waiter = admin.get("/v1/dead-letters").json()["results"][0]["id"], Waiter(masterfile.backend)
+    record = '{"last_name": "Deep", "name": ' + '[{"a":' * (depth // 2) + "1" + "}]" * (depth // 2) + "}"
+    resource = '{"resourceType": "Practitioner", ' + record[1:]
+    bodies = [record, f"[{record}]", resource, f'{{"record": {record}}}']
+    for kind, member in (("Bundle", "entry"), ("Parameters", "parameter")):
+        bodies.append(f'{{"resourceType": "{kind}", "{member}": [{{"name": "resource", "resource": {resource}}}]}}')
+    for operation in (one for one in OPERATIONS if one.body or one.uploads):
+        for body in bodies:
+            assert admin.request(operation.method, path_of(operation, id=letter), content=body).status_code < 500
+            waiter.until_caught_up()
+    assert admin.get("/v1/dead-letters").status_code == 200
+    assert (masterfile.search("deep"), masterfile.problems()) == ([], [])
 
 
 def test_only_so_many_downloads_run_at_once(admin, masterfile, monkeypatch):
