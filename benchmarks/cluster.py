@@ -33,6 +33,7 @@ from tests.servers import namespace, settings_from
 from tests.support import HeldLog, requests_of
 
 _RATE, _STEADY_SECONDS = 100, 40
+_TIMED_EVERY = 50
 _WARM_UP = 2000
 _PROCESSES = {
     "api": "app serve",
@@ -78,9 +79,10 @@ def time_bulk(client: httpx.Client, samples: list[Sample]) -> int:
 
 
 def time_steady(client: httpx.Client, samples: list[Sample]) -> dict[str, float]:
-    """One record a request, on schedule. Every tenth is timed, from when it was due until it is seen to be searchable.
+    """One record a request, on schedule. A few are timed, from when it was due until it is seen to be searchable.
 
-    One watcher takes them in turn, so that asking does not itself become the load.
+    One watcher takes them in turn, so that asking does not itself become the load. With more to watch it would fall
+    behind a busy API, and its own lag would be timed.
     """
     start = time.perf_counter() + 0.1
 
@@ -92,7 +94,7 @@ def time_steady(client: httpx.Client, samples: list[Sample]) -> dict[str, float]
     seconds = []
     with ThreadPoolExecutor(32) as pool:
         for number, batch in enumerate(pool.map(push, range(len(samples)))):
-            if number % 10 == 0:
+            if number % _TIMED_EVERY == 0:
                 wait_for_batch(client, batch, 0.05)
                 seconds.append(time.perf_counter() - start - number / _RATE)
     return milliseconds(seconds)
