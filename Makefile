@@ -1,4 +1,4 @@
-# Needs only Python 3.14+ and make. `make demo PORT=8080` serves on another port.
+# Needs only Python 3.14 and make. `make demo PORT=8080` serves on another port.
 PYTHON ?= python3
 PORT ?= 8000
 RECORDS ?= 1000000
