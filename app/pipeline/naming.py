@@ -3,16 +3,11 @@
 from array import array
 from collections.abc import Iterable
 
-from xxhash import xxh3_64_intdigest
-
 from app.records.columns import RawRecord
 from app.records.identity import Identity, identify
 from app.records.mapping import SourceMapping
+from app.records.model import hash_of
 from app.records.sources import Source
-
-
-def hash_of(text: str) -> int:
-    return xxh3_64_intdigest(text.encode())
 
 
 def with_digest(found: Identity) -> str:

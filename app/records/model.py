@@ -112,8 +112,8 @@ def split_ref(ref: str) -> tuple[str, str]:
     return source, record_id
 
 
-def hash_of(ref: str) -> int:
-    return xxh3_64_intdigest(ref.encode())
+def hash_of(text: str) -> int:
+    return xxh3_64_intdigest(text.encode())
 
 
 def lane_of(source: str, record_id: str, lanes: int) -> int:

@@ -7,11 +7,12 @@ from itertools import compress
 from typing import BinaryIO, NamedTuple
 
 from app.errors import BadInput
-from app.pipeline.naming import Namer, Seen, hash_of, with_digest
+from app.pipeline.naming import Namer, Seen, with_digest
 from app.records import taxonomy
 from app.records.columns import DATE_FIELDS, plain_name
 from app.records.layouts import Fit, fit
 from app.records.mapping import SourceMapping
+from app.records.model import hash_of
 from app.records.readers.date_order import check_month_first
 from app.records.readers.delimited import NOT_A_RECORD
 from app.records.readers.files import read_tables

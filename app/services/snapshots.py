@@ -6,8 +6,7 @@ import numpy as np
 
 from app.lots import in_lots
 from app.mappers.store import Store
-from app.pipeline.naming import hash_of
-from app.records.model import split_ref
+from app.records.model import hash_of, split_ref
 from app.records.versions import Stamp, settle, would_end
 from app.services.late_records import stamps_of
 from app.services.plans import Plan
